@@ -1,0 +1,191 @@
+"""The report: every result of one audit, and the ways to read it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from faithlab.auditing.display import Document, Highlighted, Table
+from faithlab.auditing.eraser import eraser_rows, write_lines
+from faithlab.auditing.results import Comparison, Result, Scores, metric_index
+from faithlab.core.checks import whole_number
+from faithlab.core.stats import Estimate
+from faithlab.core.types import Floats, Ints
+from faithlab.measure.metrics import METRICS, SIGNS
+
+_HEADER = ("comprehensiveness (higher is better)", "sufficiency (lower is better)")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report(Mapping[str, Result]):
+    """The outcome of an audit. `report[name]` is that explanation's `Result`.
+
+    Attributes:
+        floor: What a random rationale of the same size scores.
+        ceiling: What the best rationale scores, on each example and metric. None unless asked for.
+        operator: What erasing did, in words.
+        baseline: For a table erased to a baseline, the value used for each column.
+        k: The rationale size, as given.
+        bins: The sizes on each curve, as given.
+        seed: The seed of the sampled floor and of resampling.
+        predicted: The class explained in each example.
+        rows_evaluated: How many inputs the model was given.
+        notes: The warnings raised on the way.
+    """
+
+    _results: dict[str, Result]
+    floor: Result
+    ceiling: Result | None
+    operator: str
+    baseline: dict[str, Any] | None
+    k: int | float
+    bins: tuple[int | float, ...]
+    seed: int
+    predicted: Ints
+    rows_evaluated: int
+    notes: tuple[str, ...]
+    _curve_method: str
+    _full: Floats
+    _sizes: Ints
+    _parts: Sequence[Sequence[str]] | None
+    _is_text: bool
+
+    def __getitem__(self, name: str) -> Result:
+        if name not in self._results:
+            raise KeyError(f"no explanation is called {name!r}; the report has {list(self)}")
+        return self._results[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def compare(self, first: str, second: str = "floor", *, aopc: bool = False) -> Comparison:
+        """Paired differences between an explanation and another, the floor or the ceiling.
+
+        Args:
+            first: An explanation's name.
+            second: Another's, or "floor", or "ceiling".
+            aopc: Compare the means of the curves instead of the scores at k.
+        """
+        bounds = {"floor": self[first].floor, "ceiling": self.ceiling}
+        other = bounds[second] if second in bounds else self[second]
+        if other is None:
+            raise ValueError("this report has no ceiling; audit with ceiling=True")
+        a, b = (self[first].aopc, other.aopc) if aopc else (self[first], other)
+        if a is None or b is None:
+            raise ValueError("there is no AOPC to compare: it needs scores, not masks, and bins")
+        gaps = (Estimate(getattr(a, m).values - getattr(b, m).values) for m in METRICS)
+        return Comparison(next(gaps), next(gaps), first, second)
+
+    def worst(self, name: str, n: int = 5, *, metric: str = "comprehensiveness") -> Table:
+        """The `n` examples on which an explanation does worst, with what it cited."""
+        result, sign = self[name], SIGNS[metric_index(metric)]
+        assert result.rationale is not None
+        order = np.argsort(sign * getattr(result, metric).values, kind="stable")
+        rows = []
+        for i in order[: whole_number("n", n, 1)]:
+            cited = result.rationale[i, : self._sizes[i]].tolist()
+            names = self._parts[i] if self._parts else [f"part {t}" for t in range(len(cited))]
+            listed = ", ".join(part for part, chosen in zip(names, cited, strict=True) if chosen)
+            values = [getattr(result, m).values[i] for m in METRICS]
+            shown = Highlighted(names, cited) if self._is_text else listed
+            rows.append([i, self.predicted[i], self._full[i].max(), *values, shown])
+        header = ["example", "class", "confidence", *METRICS, "cited"]
+        return Table(header, rows, f"The worst examples for {name}, by {metric}")
+
+    def table(self) -> Table:
+        """Just the table of both metrics at k, which printing the report shows first."""
+        rows = [[r.label, r.comprehensiveness, r.sufficiency] for r in self._rows()]
+        return Table(["explanation", *_HEADER], rows)
+
+    def to_frame(self, *, per_example: bool = False) -> Any:
+        """A pandas DataFrame with one row per explanation, or per explanation and example."""
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise ImportError("to_frame needs pandas: pip install pandas") from error
+        found = {result.name: _estimates(result) for result in self._rows()}
+        if per_example:
+            frames = {
+                name: pd.DataFrame({column: e.values for column, e in estimates.items()})
+                for name, estimates in found.items()
+            }
+            return pd.concat(frames, names=["explanation", "example"])
+        ends = {"": "mean", "_low": "low", "_high": "high"}
+        rows = [
+            {
+                c + end: getattr(e, field)
+                for c, e in estimates.items()
+                for end, field in ends.items()
+            }
+            for estimates in found.values()
+        ]
+        frame = pd.DataFrame(rows, index=pd.Index(list(found), name="explanation"))
+        return frame.assign(method=[result.method for result in self._rows()])
+
+    def to_eraser(
+        self,
+        name: str,
+        path: str | PathLike[str] | None = None,
+        *,
+        ids: Sequence[object] | None = None,
+        labels: Sequence[object] | None = None,
+    ) -> list[dict[str, Any]]:
+        """One explanation's results in ERASER's format, one dict per example.
+
+        Args:
+            name: The explanation.
+            path: If given, a JSON Lines file to write.
+            ids: Each example's annotation and document id. The default is its position.
+            labels: Each class's name. The default is its position.
+        """
+        rows = eraser_rows(self[name], self._full, self._sizes, self.bins, ids, labels)
+        if path is not None:
+            write_lines(rows, path)
+        return rows
+
+    def _rows(self) -> list[Result]:
+        """The explanations, then every floor, then the ceiling."""
+        own = [r.floor for r in self.values() if r.floor and r.floor is not self.floor]
+        return [*self.values(), *own, self.floor, *filter(None, [self.ceiling])]
+
+    def _document(self) -> Document:
+        blocks: list[Table | str] = [
+            f"{len(self.predicted)} examples; k = {self.k}; erasure: {self.operator}; "
+            f"seed {self.seed}. Means with 95% intervals.",
+            self.table(),
+            " ".join(self.compare(name).verdict for name in self),
+        ]
+        titles = {
+            "aopc": f"AOPC, the mean over k = {', '.join(map(str, self.bins))} ({self._curve_method})",
+            "normalised_aopc": "Normalised AOPC: 0 and 1 are the least and greatest for any ordering",
+        }
+        for field, title in titles.items():
+            pairs = [(r.name, getattr(r, field)) for r in self._rows() if getattr(r, field)]
+            if pairs:
+                rows = [[name, s.comprehensiveness, s.sufficiency] for name, s in pairs]
+                blocks.append(Table(["explanation", *_HEADER], rows, title))
+        if agreement := [[r.name, r.plausibility] for r in self._rows() if r.plausibility]:
+            title = "Plausibility: agreement with the reference, which is not faithfulness"
+            blocks.append(Table(["explanation", "F1"], agreement, title))
+        return Document(*blocks, *(f"Note: {note}" for note in self.notes))
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()
+
+
+def _estimates(result: Result) -> dict[str, Estimate]:
+    groups: dict[str, Scores | None] = {
+        "": result,
+        "aopc_": result.aopc,
+        "normalised_aopc_": result.normalised_aopc,
+    }
+    found = {prefix + m: getattr(s, m) for prefix, s in groups.items() if s for m in METRICS}
+    return found | ({"plausibility": result.plausibility} if result.plausibility else {})

@@ -1,0 +1,1 @@
+"""The erasable protocol and the statistics that everything else is built on."""

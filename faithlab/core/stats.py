@@ -1,0 +1,52 @@
+"""A mean over examples, with its uncertainty."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from faithlab.core.types import Floats
+
+
+def decimals(value: float, places: int = 4) -> str:
+    """Format a number without a negative zero; NaN reads "undefined"."""
+    return "undefined" if np.isnan(value) else f"{value:z.{places}f}"
+
+
+class Estimate:
+    """The mean of one value per example, with Student's 95% interval.
+
+    The interval covers the sampling of examples. It says nothing of another training run
+    or another way to erase.
+
+    Attributes:
+        values: One value per example. NaN marks an example on which it is undefined.
+        mean: The mean of the defined values.
+        low: The interval's lower end; NaN with fewer than two defined values.
+        high: The interval's upper end.
+        undefined: How many examples were left out.
+
+    >>> print(Estimate([0.1, 0.2, 0.3]))
+    0.2000 [-0.0484, 0.4484]
+    """
+
+    def __init__(self, values: ArrayLike) -> None:
+        self.values: Floats = np.asarray(values, dtype=float)
+        if self.values.ndim != 1:
+            raise ValueError(f"expected one value per example; got shape {self.values.shape}")
+        defined = self.values[~np.isnan(self.values)]
+        n = len(defined)
+        self.undefined = len(self.values) - n
+        self.mean = float(defined.mean()) if n else np.nan
+        half = float(stdtrit(n - 1, 0.975) * defined.std(ddof=1) / n**0.5) if n > 1 else np.nan
+        self.low, self.high = self.mean - half, self.mean + half
+
+    def __str__(self) -> str:
+        if np.isnan(self.mean):
+            return "undefined"
+        if np.isnan(self.low):
+            return f"{decimals(self.mean)} [no interval]"
+        return f"{decimals(self.mean)} [{decimals(self.low)}, {decimals(self.high)}]"
+
+    def __repr__(self) -> str:
+        left_out = f", {self.undefined} undefined" if self.undefined else ""
+        return f"Estimate({self}, n={len(self.values) - self.undefined}{left_out})"

@@ -1,0 +1,1 @@
+"""Metrics, explainers, and the adapters that make tables, texts and rules erasable."""

@@ -1,0 +1,71 @@
+"""From scores and a size to the set of parts that an explanation cites."""
+
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
+from math import ceil
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from faithlab.core.types import Bools, Floats, Ints
+
+#: The shares of an example's length over which ERASER averages its two metrics.
+ERASER_BINS = (0.01, 0.05, 0.1, 0.2, 0.5)
+
+
+def rationale_sizes(k: Any, sizes: Ints, *, name: str = "k", strict: bool = False) -> Ints:
+    """How many parts to cite in each example: an int counts, a float is a share rounded up.
+
+    A count above an example's length means all of it, unless `strict` makes that an error.
+
+    >>> rationale_sizes(0.1, np.array([3, 30, 31])).tolist()
+    [1, 3, 4]
+    """
+    most = int(sizes.max())
+    if isinstance(k, Integral):
+        if not isinstance(k, bool) and int(k) >= 1 and not (strict and int(k) > most):
+            return np.minimum(min(int(k), most), sizes)
+    elif isinstance(k, Real) and 0 < float(k) <= 1:
+        # In floating point 0.07 * 100 exceeds 7 and would round up to 8.
+        share = Fraction(str(k)).limit_denominator(10**9)
+        return np.array([max(1, ceil(share * n)) for n in range(most + 1)])[sizes]
+    counts = f"from 1 to {most}" if strict else "of at least 1"
+    raise ValueError(
+        f"{name} must be a whole number {counts}, or a fraction above 0 and up to 1.0; got {k!r}"
+    )
+
+
+def ranks(scores: Floats) -> Ints:
+    """Each part's place, 0 for the highest score. Ties go to the earlier part; NaN comes last."""
+    order = np.argsort(-scores, axis=-1, kind="stable")
+    places = np.empty(order.shape, dtype=np.int32)
+    np.put_along_axis(places, order, np.arange(order.shape[-1]), axis=-1)
+    return places
+
+
+def top_k(scores: ArrayLike, k: int | Ints) -> Bools:
+    """The mask of the `k` highest scores in each row.
+
+    >>> top_k([[0.2, 0.9, 0.2]], 2)
+    array([[ True,  True, False]])
+    """
+    return ranks(np.asarray(scores, dtype=float)) < np.asarray(k)[..., None]
+
+
+def decided_by_tie(scores: Floats, rationale: Bools) -> Bools:
+    """Whether, in each row, a part left out scores as high as a part that is cited."""
+    weakest_in = np.where(rationale, scores, np.inf).min(axis=1, keepdims=True)
+    return np.asarray(((scores == weakest_in) & ~rationale).any(axis=1))
+
+
+@lru_cache(maxsize=64)
+def all_subsets(parts: int, size: int) -> Bools:
+    """Every way to choose `size` of `parts` parts, one read-only mask a row."""
+    chosen = np.array(list(combinations(range(parts), size)), dtype=np.intp)
+    masks = np.zeros((len(chosen), parts), dtype=bool)
+    np.put_along_axis(masks, chosen, True, axis=1)
+    masks.flags.writeable = False
+    return masks

@@ -1,0 +1,105 @@
+"""Texts as erasable models: an erased word is deleted or replaced by a mask string."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from faithlab.core.checks import warn
+from faithlab.core.erasable import Erasable
+from faithlab.core.types import Bools, Floats, Ints
+
+# A run of Thai, Lao, Burmese, Khmer, kana or Han that is too long to be one word.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{5,}")
+
+
+class Text:
+    """One text as its words and the white space around them."""
+
+    def __init__(self, text: Any, separator: str, position: int) -> None:
+        if isinstance(text, str):
+            self.words = text.split()
+            self._gaps = re.split(r"\S+", text)
+        else:
+            ordered = isinstance(text, Iterable) and not isinstance(text, Mapping | Set)
+            self.words = list(text) if ordered else [text]
+            if not all(isinstance(word, str) and word for word in self.words):
+                raise ValueError(
+                    f"text {position} must be a string or a list of non-empty strings; "
+                    f"got {text!r:.60}"
+                )
+            self._gaps = ["", *[separator] * (len(self.words) - 1), ""]
+        if not self.words:
+            raise ValueError(f"text {position} is empty: it has no words to erase")
+
+    def erased(self, keep: Iterable[bool], mask: str | None) -> str:
+        """The text with the other words deleted or masked. What stays keeps its spacing."""
+        pieces = []
+        for word, gap, kept in zip(self.words, self._gaps[1:], keep, strict=False):
+            if kept or mask is not None:
+                pieces += [word if kept else str(mask), gap]
+        return "".join([self._gaps[0], *pieces[:-1], self._gaps[-1]]) if pieces else ""
+
+
+class TextModel(Erasable):
+    """Texts and their model. `faithlab.audit_text` describes the arguments.
+
+    Different masks can give one string ("very very good"), so strings are remembered too.
+    """
+
+    is_text = True
+
+    def __init__(
+        self,
+        predict: Callable[[list[str]], Any],
+        texts: Any,
+        *,
+        mask: str | None = None,
+        separator: str = " ",
+        batch_size: int = 256,
+        check_repeatable: bool = True,
+    ) -> None:
+        if isinstance(texts, str | Mapping | Set) or hasattr(texts, "columns"):
+            raise TypeError(f"texts must be a list of texts; got one {type(texts).__name__}")
+        if mask is not None and not (isinstance(mask, str) and mask):
+            raise ValueError(f"mask must be a non-empty string, or None to delete; got {mask!r}")
+        if not isinstance(separator, str):
+            raise ValueError(f"separator must be a string; got {separator!r}")
+        given = list(texts)
+        self._texts = [Text(text, separator, i) for i, text in enumerate(given)]
+        self._mask = mask
+        self._seen: dict[str, Floats] = {}
+        super().__init__(
+            predict,
+            [len(text.words) for text in self._texts],
+            operator="delete words" if mask is None else f"replace each word with {mask!r}",
+            parts=[text.words for text in self._texts],
+            batch_size=batch_size,
+            check_repeatable=check_repeatable,
+        )
+        unsplit = [i for i, t in enumerate(given) if isinstance(t, str) and _UNSPACED.search(t)]
+        if unsplit:
+            warn(
+                self.notes,
+                f"Text {unsplit[0]} seems to be written without spaces, so whole phrases count as "
+                'one part. Pass it as a list of words, with separator="".',
+            )
+
+    def forget(self, before: int) -> None:
+        super().forget(before)
+        self._seen.clear()
+
+    def _strings(self, examples: Ints, keep: Bools) -> list[str]:
+        pairs = zip(examples, keep.tolist(), strict=True)
+        return [self._texts[i].erased(kept, self._mask) for i, kept in pairs]
+
+    def _evaluate(self, examples: Ints, keep: Bools) -> Floats:
+        strings = self._strings(examples, keep)
+        new = [string for string in dict.fromkeys(strings) if string not in self._seen]
+        if new:
+            self._seen.update(zip(new, self._ask(list(new)), strict=True))
+        return np.array([self._seen[string] for string in strings])
+
+    def _evaluate_again(self, examples: Ints) -> Floats:
+        return self._ask(self._strings(examples, self.present[examples]))
