@@ -33,6 +33,23 @@ class Highlighted:
         return _BOX.format(" ".join(_MARK.format(w) if c else w for w, c in pairs))
 
 
+@dataclass(frozen=True)
+class Bar:
+    """A table cell that shows a number with a bar behind it; `full` fills the cell."""
+
+    value: float
+    colour: str = "#999999"
+    full: float = 1.0
+
+    def __repr__(self) -> str:
+        return decimals(self.value)
+
+    def _repr_html_(self) -> str:
+        width = min(100.0, max(0.0, 100 * self.value / self.full))
+        style = f"height:.4em;width:{width:.0f}%;background:{escape(self.colour)}"
+        return f'<div style="min-width:5em">{self}<div style="{style}"></div></div>'
+
+
 class Table:
     """Rows under a header. Floats show four decimals, and text is never read as markup.
 
@@ -56,7 +73,7 @@ class Table:
 
     def _repr_html_(self) -> str:
         def cells(row: Sequence[object], tag: str) -> str:
-            shown = (c._repr_html_() if isinstance(c, Highlighted) else text_html(c) for c in row)
+            shown = (_cell_html(c) for c in row)
             return (
                 "<tr>"
                 + "".join(f'<{tag} style="text-align:left">{c}</{tag}>' for c in shown)
@@ -71,10 +88,14 @@ class Table:
         )
 
 
+def _cell_html(cell: object) -> str:
+    return cell._repr_html_() if isinstance(cell, Highlighted | Bar) else text_html(cell)
+
+
 class Document:
     """Tables and paragraphs, one after another."""
 
-    def __init__(self, *blocks: Table | str) -> None:
+    def __init__(self, *blocks: Table | Highlighted | str) -> None:
         self.blocks = blocks
 
     def __repr__(self) -> str:

@@ -160,9 +160,10 @@ class Report(Mapping[str, Result]):
             self.table(),
             " ".join(self.compare(name).verdict for name in self),
         ]
+        sizes = ", ".join(map(str, self.bins))
         titles = {
-            "aopc": f"AOPC, the mean over k = {', '.join(map(str, self.bins))} ({self._curve_method})",
-            "normalised_aopc": "Normalised AOPC: 0 and 1 are the least and greatest for any ordering",
+            "aopc": f"AOPC, the mean over k = {sizes} ({self._curve_method})",
+            "normalised_aopc": "Normalised AOPC: 0 and 1 are the extremes over orderings",
         }
         for field, title in titles.items():
             pairs = [(r.name, getattr(r, field)) for r in self._rows() if getattr(r, field)]

@@ -206,7 +206,7 @@ def run_lab(
         seed: Seeds the data, the initial weights and the random rationale.
 
     >>> run_lab().report["attention"].comprehensiveness
-    Estimate(0.2497 [0.2372, 0.2622], n=512)
+    Estimate(0.2497 [0.2379, 0.2614], n=512)
     """
     salience = real_number("salience", salience, 0, 20)
     mu = real_number("mu", mu, 0, 10)

@@ -1,0 +1,47 @@
+title: "Faithfulness: when an explanation is honest"
+author: The faithlab contributors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns:
+  - ".*"
+  - _build
+  - build
+  - dist
+  - docs
+  - faithlab
+  - "*.egg-info"
+  - tests
+  - README.md
+  # The book shows the executed .ipynb; nbval checks it.
+  - "notebooks/*.md"
+  - notebooks/records
+
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+sphinx:
+  # Merge into Jupyter Book's theme options instead of replacing them.
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+  local_extensions:
+    book_setup: book/tools
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_js_files: [picker.js]
+    html_context:
+      default_mode: auto
+    html_theme_options:
+      # Without this the theme shows two search bars and the phone menu does not open.
+      navbar_persistent: []
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true

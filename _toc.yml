@@ -1,0 +1,29 @@
+format: jb-book
+root: notebooks/opening
+parts:
+  - caption: The core path
+    chapters:
+      - file: notebooks/metrics
+      - file: notebooks/laboratory
+      - file: notebooks/table
+      - file: notebooks/explorer
+      - file: notebooks/scholars
+      - file: book/limits
+  - caption: "Optional: real models"
+    chapters:
+      - file: notebooks/audit
+      - file: notebooks/erasing-words
+      - file: notebooks/cross-lingual
+      - file: notebooks/chain-of-thought
+  - caption: "Optional: break the instrument"
+    chapters:
+      - file: notebooks/operators
+      - file: notebooks/interactions
+      - file: notebooks/retraining
+      - file: notebooks/adversarial-attention
+      - file: notebooks/proofs
+  - caption: Reference
+    chapters:
+      - file: book/glossary
+      - file: book/bibliography
+      - file: book/api

@@ -1,0 +1,5 @@
+"""Figures. Each function draws on the axes it is given, or makes its own, and returns them."""
+
+from faithlab.plots.reports import curves, scores
+
+__all__ = ["curves", "scores"]

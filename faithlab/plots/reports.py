@@ -1,0 +1,121 @@
+"""Plots of an audit's report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from faithlab.auditing.report import Report
+from faithlab.auditing.results import Result
+from faithlab.measure.metrics import METRICS
+from faithlab.plots.style import colour, colours, literal, panels
+
+_LABELS = ("comprehensiveness\n(higher is better)", "sufficiency\n(lower is better)")
+_DASHES = {"floor": "--", "ceiling": ":"}
+_MARKERS = "osD^vP*X"
+
+
+def scores(report: Report, ax: Sequence[Axes] | None = None) -> Any:
+    """Each explanation's two metrics with 95% intervals, against the floor and the ceiling.
+
+    A mask of another size than k gets a cross at its own floor.
+
+    Args:
+        report: The audit.
+        ax: A pair of axes, for comprehensiveness and sufficiency.
+
+    Returns:
+        The pair of axes.
+    """
+    axes = panels(2, height=1.6 + 0.4 * len(report), sharey=True) if ax is None else _pair(ax)
+    palette = colours(report)
+    for axis, metric, label in zip(axes, METRICS, _LABELS, strict=True):
+        legend = {}
+        for bound in _bounds(report):
+            e = getattr(bound, metric)
+            style = {"color": colour(bound.name), "ls": _DASHES[bound.name]}
+            legend[bound.label] = axis.axvline(e.mean, **style)
+            axis.axvspan(e.low, e.high, color=style["color"], alpha=0.12, lw=0)
+        for row, (name, result) in enumerate(report.items()):
+            e = getattr(result, metric)
+            axis.errorbar(
+                e.mean, row, xerr=e.high - e.mean, fmt="o", color=palette[name], capsize=4
+            )
+            if result.floor and result.floor is not report.floor:
+                own = getattr(result.floor, metric).mean
+                (legend["floor at the mask's size"],) = axis.plot(
+                    own, row, "x", color=colour("floor")
+                )
+        axis.set_yticks(range(len(report)), [literal(name) for name in report])
+        axis.set(xlabel=label, ylim=(len(report) - 0.5, -0.5))
+        axis.xaxis.set_major_locator(MaxNLocator(4))
+    _legend(axes, legend, own_figure=ax is None)
+    return axes
+
+
+def curves(report: Report, ax: Sequence[Axes] | None = None) -> Any:
+    """Both metrics over the rationale sizes in `report.bins`, with 95% bands.
+
+    Args:
+        report: The audit.
+        ax: A pair of axes, for comprehensiveness and sufficiency.
+
+    Returns:
+        The pair of axes.
+    """
+    kinds = {type(size) for size in report.bins}
+    if len(kinds) != 1:
+        raise ValueError("a curve needs bins that are all counts or all fractions")
+    axes = panels(2, height=3.7) if ax is None else _pair(ax)
+    palette = colours(report) | {name: colour(name) for name in _DASHES}
+    order = np.argsort(report.bins)
+    sizes = np.array(report.bins)[order]
+    for axis, metric, label in zip(axes, METRICS, _LABELS, strict=True):
+        legend = {}
+        for i, result in enumerate(r for r in [*report.values(), *_bounds(report)] if r.curve):
+            points = [getattr(result.curve[j], metric) for j in order]
+            mean, low, high = np.array([(e.mean, e.low, e.high) for e in points]).T
+            (legend[literal(result.name)],) = axis.plot(
+                sizes,
+                mean,
+                color=palette[result.name],
+                ls=_DASHES.get(result.name, "-"),
+                marker="" if result.name in _DASHES else _MARKERS[i % len(_MARKERS)],
+                ms=4,
+            )
+            axis.fill_between(sizes, low, high, color=palette[result.name], alpha=0.12, lw=0)
+        axis.set_title(label, fontsize=11)
+        if kinds == {float}:
+            axis.set_xlabel("share of parts cited")
+            axis.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        else:
+            axis.set_xlabel("parts cited, k")
+            axis.xaxis.set_major_locator(MaxNLocator(integer=True))
+    _legend(axes, legend, own_figure=ax is None)
+    return axes
+
+
+def _bounds(report: Report) -> list[Result]:
+    return [report.floor, *filter(None, [report.ceiling])]
+
+
+def _pair(ax: Sequence[Axes]) -> Sequence[Axes]:
+    if np.shape(np.asarray(ax, dtype=object)) != (2,):
+        raise ValueError("ax must be a pair of axes, one for each metric")
+    return ax
+
+
+def _legend(axes: Any, entries: dict[str, Any], *, own_figure: bool) -> None:
+    if own_figure:
+        axes[0].figure.legend(
+            entries.values(),
+            entries,
+            loc="outside upper center",
+            ncols=3,
+            frameon=False,
+            fontsize=11,
+        )
+    else:
+        axes[1].legend(entries.values(), entries, frameon=False)

@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+import faithlab
+
+ROOT = Path(__file__).resolve().parents[1]
+matplotlib.use("Agg")
+
+
+@pytest.fixture(scope="session")
+def run():
+    """The laboratory at its defaults."""
+    return faithlab.run_lab()
+
+
+@pytest.fixture(scope="session")
+def book(tmp_path_factory):
+    """The built HTML. FAITHLAB_BOOK names a build to use instead of a new one."""
+    if built := os.environ.get("FAITHLAB_BOOK"):
+        return Path(built).resolve()
+    out = tmp_path_factory.mktemp("book")
+    command = [Path(sys.executable).with_name("jupyter-book"), "build", ROOT, "-W", "--keep-going"]
+    done = subprocess.run([*command, "--path-output", out], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    return out / "_build" / "html"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, from FAITHLAB_CHROMIUM or the PATH."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("FAITHLAB_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        pytest.skip("Chromium is not on the PATH; install it or set FAITHLAB_CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def open_page(browser, book):
+    """Opens a built page from file://. Fails on a script error or an outside request."""
+    contexts, problems = [], []
+
+    def refuse(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def open_(name, *, width=1280, theme="light"):
+        context = browser.new_context(viewport={"width": width, "height": 900}, color_scheme=theme)
+        contexts.append(context)
+        context.route(lambda url: url.startswith(("http", "ws")), refuse)
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
+        page.goto((book / f"{name}.html").as_uri())
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert problems == []
