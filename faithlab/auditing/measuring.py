@@ -1,6 +1,7 @@
 """Run an audit's evaluations, a block of examples at a time so that memory stays bounded."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -71,7 +72,7 @@ class Measurements:
             try:
                 for block in blocks:
                     done = bar.n + int(cost[block].sum())
-                    model.on_batch = lambda rows, done=done: bar.update(min(rows, done - bar.n))  # type: ignore[misc]
+                    model.on_batch = partial(_advance, bar, done)
                     self._measure(block)
                     bar.update(done - bar.n)
                     if len(blocks) > 1:
@@ -136,3 +137,7 @@ class Measurements:
                 cost += 2**parts if parts <= EXACT_PARTS else 4 * parts * min(max(sizes), 50)
             costs.append(cost)
         return np.array(costs)[inverse]
+
+
+def _advance(bar: tqdm, limit: int, rows: int) -> None:
+    bar.update(min(rows, limit - bar.n))

@@ -35,7 +35,7 @@ def scores(report: Report, ax: Sequence[Axes] | None = None) -> Any:
         legend = {}
         for bound in _bounds(report):
             e = getattr(bound, metric)
-            style = {"color": colour(bound.name), "ls": _DASHES[bound.name]}
+            style: dict[str, Any] = {"color": colour(bound.name), "ls": _DASHES[bound.name]}
             legend[bound.label] = axis.axvline(e.mean, **style)
             axis.axvspan(e.low, e.high, color=style["color"], alpha=0.12, lw=0)
         for row, (name, result) in enumerate(report.items()):
