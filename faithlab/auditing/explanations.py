@@ -127,13 +127,18 @@ def _read_rows(model: Erasable, given: Any, what: str) -> tuple[NDArray[Any], bo
     for i, (row, size) in enumerate(zip(arrays, model.sizes, strict=True)):
         if row.shape == (size, model.full.shape[1]):
             row, per_class = row[:, model.predicted[i]], True
-        elif row.shape == (size, 1) or (row.shape == (model.width,) and np.isnan(row[size:]).all()):
+        elif row.shape == (size, 1) or (row.shape == (model.width,) and _is_padding(row[size:])):
             row = row.ravel()[:size]
         if row.shape != (size,):
             got = f"{len(row)} scores" if row.ndim == 1 else f"shape {row.shape}"
             raise ValueError(f"{what} has {got} for the {size} parts of example {i}")
         values[i, :size] = row
     return values, per_class
+
+
+def _is_padding(tail: NDArray[Any]) -> bool:
+    """A report pads scores with NaN and masks with False; both may be passed back in."""
+    return not (tail if tail.dtype == bool else ~np.isnan(tail)).any()
 
 
 def _read_table(model: TableModel, given: Any, what: str) -> tuple[NDArray[Any], bool]:
