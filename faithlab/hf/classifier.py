@@ -1,0 +1,214 @@
+"""Any Hugging Face sequence classifier, with words as the parts to explain and erase."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from faithlab.auditing.audit import audit_erasable
+from faithlab.auditing.report import Report
+from faithlab.core.checks import whole_number
+from faithlab.core.erasable import Erasable
+from faithlab.hf.internals import token_scores
+from faithlab.hf.loading import Name, by_length, load, revision
+from faithlab.hf.methods import PERTURBATION, Method, parse
+from faithlab.hf.network import Network
+from faithlab.hf.sampling import sampled_scores
+from faithlab.hf.words import Example, Text, read, words_of, write
+from faithlab.measure.explainers import occlusion
+
+
+class Classifier:
+    """A sequence classifier, loaded in float32 by its name on the hub or from a folder.
+
+    Methods take a list of texts. A text is a string or a list of words, and a sentence pair is
+    a tuple of two. A string is split on white space; in a script without spaces each character
+    is a word. Special tokens are never erased, and a text too long for the model is refused.
+
+    Args:
+        name: The model's name or folder.
+        device: A PyTorch device, such as "cuda".
+        batch_size: The most rows in one pass. Rows are sorted by length first.
+
+    Attributes:
+        labels: The name of each class.
+        revision: The hub commit that was loaded; None for a folder.
+    """
+
+    def __init__(self, name: Name, *, device: str = "cpu", batch_size: int = 32) -> None:
+        batch_size = whole_number("batch_size", batch_size, 1)
+        model, tokenizer, missing = load(
+            AutoModelForSequenceClassification, name, device, attn_implementation="eager"
+        )
+        if missing:
+            raise ValueError(
+                f"{str(name)!r} is not a trained sequence classifier: it has no weights for "
+                f"{min(missing)}. Name a fine-tuned model."
+            )
+        if model.config.problem_type in ("regression", "multi_label_classification"):
+            raise ValueError(
+                f"{str(name)!r} is set up for {model.config.problem_type}, so it gives no "
+                "distribution over classes. Wrap one of its outputs for faithlab.audit_text."
+            )
+        self.name, self.revision = str(name), revision(name)
+        self.labels = [label for _, label in sorted(model.config.id2label.items())]
+        if len(self.labels) == 1:
+            self.labels.insert(0, f"not {self.labels[0]}")
+        self._network = Network(model, tokenizer, batch_size)
+
+    @property
+    def model(self) -> Any:
+        """The PyTorch module. Answers are remembered, so do not change its weights."""
+        return self._network.model
+
+    @property
+    def rows_evaluated(self) -> int:
+        """How many rows have gone through the model."""
+        return self._network.rows_evaluated
+
+    def __call__(self, texts: Sequence[Text]) -> np.ndarray:
+        """Class probabilities, one row a text."""
+        examples = read(texts, allow_empty=True)  # `audit_text` may delete every word
+        return self._network.probabilities([write(example, None, None) for example in examples])
+
+    def words(self, texts: Sequence[Text]) -> list[list[str]]:
+        """Each text's words, in the order in which scores are given."""
+        return [words_of(example) for example in read(texts)]
+
+    def subword_counts(self, texts: Sequence[Text]) -> list[np.ndarray]:
+        """How many of the model's tokens each word has."""
+        return [self._network.shares(example).sum(axis=1) for example in read(texts)]
+
+    def erasable(self, texts: Sequence[Text], *, mask: bool = False) -> Erasable:
+        """The texts as an `Erasable`. A word is deleted, or replaced by one mask token."""
+        examples, token = read(texts), self._mask_token(mask)
+
+        def predict(which: np.ndarray, keep: np.ndarray) -> np.ndarray:
+            rows = zip(which, keep.tolist(), strict=True)
+            return self._network.probabilities([write(examples[i], k, token) for i, k in rows])
+
+        parts = [words_of(example) for example in examples]
+        model = Erasable(
+            predict,
+            [len(words) for words in parts],
+            operator=f"replace each word with {token!r}" if mask else "delete words",
+            parts=parts,
+            check_repeatable=False,  # dropout is off, and a second answer would come from memory
+        )
+        model.is_text = True
+        return model
+
+    def explain(
+        self,
+        texts: Sequence[Text],
+        methods: Iterable[str],
+        *,
+        mask: bool = False,
+        labels: Sequence[int | str] | None = None,
+        steps: int = 32,
+        lime_samples: int = 256,
+        shapley_samples: int = 16,
+        seed: int = 0,
+    ) -> dict[str, list[np.ndarray]]:
+        """For each method, one score a word of each text. A word's subword scores are summed.
+
+        Args:
+            texts: The texts or pairs.
+            methods: Names from `METHODS`. Gradient methods and "activation" reduce the embedding
+                axis by "L2" (the default) or "mean". Gradient methods explain the top logit,
+                "prediction" (the default), or minus the cross-entropy, "loss". Options go in
+                brackets: "input × gradient (mean, loss)".
+            mask: Whether occlusion, LIME and Shapley mask words instead of deleting them.
+            labels: The true classes, by position or name, for "loss". The default is the
+                predicted class.
+            steps: Points on the path of integrated gradients, which starts at the mask token.
+            lime_samples: Random masks a text.
+            shapley_samples: Random orderings a text.
+            seed: Seeds LIME and Shapley.
+        """
+        wanted = {
+            name: parse(name) for name in ([methods] if isinstance(methods, str) else methods)
+        }
+        examples = read(texts)
+        truth = self._classes(labels, len(examples))
+        samples = {
+            "LIME": whole_number("lime_samples", lime_samples, 2),
+            "Shapley": whole_number("shapley_samples", shapley_samples, 1),
+        }
+        self._mask_token(mask)
+        inside = {method for method in wanted.values() if method.family not in PERTURBATION}
+        scores = self._look_inside(examples, truth, inside, whole_number("steps", steps, 2))
+        for method in dict.fromkeys(m for m in wanted.values() if m not in inside):
+            model = self.erasable(texts, mask=mask)
+            if method.family == "occlusion":
+                rows = zip(occlusion(model), model.sizes, strict=True)
+                scores[method] = [row[:size] for row, size in rows]
+            else:
+                scores[method] = sampled_scores(model, method.family, samples[method.family], seed)
+        return {name: scores[method] for name, method in wanted.items()}
+
+    def audit(
+        self,
+        texts: Sequence[Text],
+        explanations: Mapping[str, Any] | None = None,
+        k: int | float = 2,
+        *,
+        mask: bool = False,
+        **options: Any,
+    ) -> Report:
+        """Measure explanations, such as those from `explain`. `options` go to `audit_erasable`."""
+        return audit_erasable(self.erasable(texts, mask=mask), explanations, k, **options)
+
+    def randomised(self, seed: int = 0) -> Classifier:
+        """The same architecture and tokenizer with freshly initialised weights: a control."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            model = AutoModelForSequenceClassification.from_config(
+                self.model.config, dtype=torch.float32, attn_implementation="eager"
+            )
+        model.to(self.model.device).eval().requires_grad_(False)
+        twin = copy.copy(self)
+        twin.name = f"{self.name}, randomly initialised"
+        twin._network = Network(model, self._network.tokenizer, self._network.batch_size)
+        return twin
+
+    def _mask_token(self, mask: bool) -> str | None:
+        if not isinstance(mask, bool | None):
+            raise TypeError(f"mask is True (use the model's mask token) or False; got {mask!r}.")
+        if mask and not self._network.tokenizer.mask_token:
+            raise ValueError(f"{self.name} has no mask token; delete words with mask=False.")
+        return self._network.tokenizer.mask_token if mask else None
+
+    def _classes(self, labels: Sequence[int | str] | None, count: int) -> list[int | None]:
+        if labels is None:
+            return [None] * count
+        if len(labels) != count:
+            raise ValueError(f"There are {count} texts but {len(labels)} labels.")
+        for label in labels:
+            known = range(len(self.labels)) if isinstance(label, Integral) else self.labels
+            if label not in known:
+                raise ValueError(f"Unknown label {label!r}; the model has {self.labels}.")
+        return [self.labels.index(c) if isinstance(c, str) else int(c) for c in labels]
+
+    def _look_inside(
+        self, examples: list[Example], truth: list[int | None], methods: set[Method], steps: int
+    ) -> dict[Method, list[np.ndarray]]:
+        if not methods:
+            return {}
+        network, asked = self._network, list(zip(examples, truth, strict=True))
+        distinct = list(dict.fromkeys(asked))
+        rows = [network.encode(write(example, None, None)) for example, _ in distinct]
+        found = {}
+        for batch in by_length([len(row["input_ids"]) for row in rows], network.batch_size):
+            shares = [network.shares(distinct[i][0]) for i in batch]
+            labels = [distinct[i][1] for i in batch]
+            tokens = token_scores(network, [rows[i] for i in batch], shares, labels, methods, steps)
+            for j, i in enumerate(batch):
+                found[distinct[i]] = {method: shares[j] @ tokens[method][j] for method in methods}
+        return {method: [found[each][method] for each in asked] for method in methods}

@@ -1,0 +1,101 @@
+"""A pretrained language model as a function from a prompt to a text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from faithlab.hf.loading import Name, by_length, load, revision, token_limit
+
+
+class _AnyGenerator:
+    """Picks the encoder-decoder or the decoder-only class, as the model's settings require."""
+
+    @staticmethod
+    def from_pretrained(name: Name, **options: Any) -> Any:
+        two_parts = AutoConfig.from_pretrained(name).is_encoder_decoder
+        loader = AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM
+        return loader.from_pretrained(name, **options)
+
+
+class Generator:
+    """Greedy decoding from a Hugging Face model, given by name or folder.
+
+    Call it with one prompt, or call `batch` with many. A chat model gets the prompt as one
+    user message. A reply stops after `max_new_tokens` tokens.
+    """
+
+    def __init__(
+        self,
+        name: Name = "google/flan-t5-base",
+        *,
+        max_new_tokens: int = 64,
+        device: str = "cpu",
+        batch_size: int = 24,
+    ) -> None:
+        self.model, self.tokenizer, missing = load(_AnyGenerator, name, device)
+        if missing:
+            raise ValueError(f"{str(name)!r} is not trained to write: it lacks {min(missing)}.")
+        self.name, self.revision = str(name), revision(name)
+        self.max_new_tokens, self.batch_size = max_new_tokens, batch_size
+        self._continues = not self.model.config.is_encoder_decoder
+        if self._continues:
+            self.tokenizer.padding_side = "left"
+            self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+
+    def __call__(self, prompt: str, start: str = "") -> str:
+        """Reply to a prompt. Given the `start` of the reply, return only what follows it."""
+        return self.batch([prompt], [start])[0]
+
+    def batch(self, prompts: Sequence[str], starts: Sequence[str] | None = None) -> list[str]:
+        """Reply to each prompt, in the order given."""
+        starts = [""] * len(prompts) if starts is None else starts
+        rows = [self._encode(*pair) for pair in zip(prompts, starts, strict=True)]
+        replies = [""] * len(rows)
+        for forced in {len(start) for _, start in rows}:  # a decoder's rows cannot be padded
+            group = [i for i, (_, start) in enumerate(rows) if len(start) == forced]
+            for batch in by_length([len(rows[i][0]) for i in group], self.batch_size):
+                written = self._write([rows[group[i]] for i in batch])
+                for i, reply in zip(batch, written, strict=True):
+                    replies[group[i]] = reply.strip()
+        return replies
+
+    def _write(self, rows: list[tuple[list[int], list[int]]]) -> list[str]:
+        inputs = self.tokenizer.pad(
+            {"input_ids": [prompt for prompt, _ in rows]}, return_tensors="pt", verbose=False
+        )
+        if not self._continues:
+            inputs["decoder_input_ids"] = torch.tensor([start for _, start in rows])
+        given = inputs["input_ids" if self._continues else "decoder_input_ids"].shape[1]
+        with torch.no_grad():
+            written = self.model.generate(
+                **inputs.to(self.model.device),
+                max_new_tokens=self.max_new_tokens,
+                do_sample=False,
+                num_beams=1,
+                pad_token_id=self.tokenizer.pad_token_id,
+            )
+        return self.tokenizer.batch_decode(written[:, given:], skip_special_tokens=True)
+
+    def _encode(self, prompt: str, start: str) -> tuple[list[int], list[int]]:
+        """The model's input, and what its separate decoder (if it has one) is made to say."""
+        chat = bool(self.tokenizer.chat_template)
+        if chat:
+            prompt = self.tokenizer.apply_chat_template(
+                [{"role": "user", "content": prompt}], tokenize=False, add_generation_prompt=True
+            )
+        elif self._continues and start:
+            start = " " + start
+        ids = self.tokenizer(prompt, add_special_tokens=not chat, verbose=False)["input_ids"]
+        forced = self.tokenizer(start, add_special_tokens=False)["input_ids"]
+        if self._continues:
+            ids, forced = ids + forced, []
+        else:
+            forced = [self.model.generation_config.decoder_start_token_id, *forced]
+        room = token_limit(self.model, self.tokenizer) - self._continues * self.max_new_tokens
+        if len(ids) > room:
+            raise ValueError(f"A prompt has {len(ids)} tokens; {self.name} has room for {room}.")
+        return ids, forced

@@ -1,0 +1,131 @@
+"""Explainers that look inside the model: attention, activations and gradients."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+import torch
+from captum.attr import (
+    GuidedBackprop,
+    InputXGradient,
+    IntegratedGradients,
+    LayerActivation,
+    Saliency,
+)
+
+from faithlab.hf.methods import ATTENTION, Method
+from faithlab.hf.network import Network, Row
+
+
+def _explained(logits: Any, output: str) -> Any:
+    """One column a class: its logit, or minus its loss, so that higher always means support."""
+    # In float32 a confident model's 1 − p, and with it the loss's gradient, rounds away.
+    return logits if output == "prediction" else logits.cpu().double().log_softmax(dim=1)
+
+
+class _FromVectors(torch.nn.Module):
+    """The model as Captum needs it: a function of the token embeddings."""
+
+    def __init__(self, network: Network, inputs: dict[str, Any], output: str) -> None:
+        super().__init__()
+        self.model = network.model  # registered, so that guided backprop finds its ReLUs
+        self.network, self.inputs, self.output = network, inputs, output
+
+    def forward(self, vectors: Any) -> Any:
+        return _explained(self.network.run(self.inputs, vectors)[0], self.output)
+
+
+def _attention(network: Network, layers: Any, row: int, ids: list[int], family: str) -> Any:
+    if not layers:
+        raise ValueError(f"{family} needs a model with one stack of self-attention layers.")
+    n = len(ids)
+    heads = [layer[row, :, :n, :n].detach().mean(dim=0) for layer in layers]
+    if family == "attention":
+        flow = heads[-1]
+    else:  # half of each layer's output comes through the residual connection
+        identity = torch.eye(n, device=heads[0].device)
+        flow = reduce(lambda below, layer: (layer + identity) / 2 @ below, heads, identity)
+    cls = network.tokenizer.cls_token_id
+    return flow[ids.index(cls) if cls in ids else -1]  # the position that the head reads
+
+
+def _baseline(network: Network, vectors: Any, shares: Sequence[np.ndarray]) -> Any:
+    """Every word's tokens become the mask token, or zero if there is none; special tokens stay.
+
+    The path from the padding token bends more sharply, and needs many more steps.
+    """
+    mask = network.tokenizer.mask_token_id
+    blank = 0.0 if mask is None else network.embedding(torch.tensor([[mask]]).to(vectors.device))[0]
+    baseline = vectors.detach().clone()
+    for row, share in enumerate(shares):
+        baseline[row, np.flatnonzero(share.any(axis=0)).tolist()] = blank
+    return baseline
+
+
+def token_scores(
+    network: Network,
+    rows: Sequence[Row],
+    shares: Sequence[np.ndarray],
+    labels: Sequence[int | None],
+    methods: set[Method],
+    steps: int,
+) -> dict[Method, list[np.ndarray]]:
+    """Score every token of a batch. All but integrated gradients share one forward pass."""
+    inputs = network.collate(rows)
+    ids, layer = inputs["input_ids"], network.embedding
+    vectors = layer(ids).detach().requires_grad_()
+    with torch.enable_grad():
+        attention = any(method.family in ATTENTION for method in methods)
+        logits, layers = network.run(inputs, vectors, attention=attention)
+    network.remember(rows, logits)
+    top = logits.argmax(dim=1).tolist()
+    truth = [t if label is None else label for t, label in zip(top, labels, strict=True)]
+    targets = {"prediction": top, "loss": truth}
+
+    @cache
+    def gradient(output: str) -> Any:
+        with torch.enable_grad():
+            chosen = _explained(logits, output)[range(len(rows)), targets[output]]
+            return torch.autograd.grad(chosen.sum(), vectors, retain_graph=True)
+
+    @cache
+    def attribute(family: str, output: str) -> Any:
+        forward, target = _FromVectors(network, inputs, output), targets[output]
+        if family == "activation":
+            return LayerActivation(layer, layer).attribute(ids)
+        if family == "integrated gradients":
+            baseline = _baseline(network, vectors, shares)
+            return IntegratedGradients(forward).attribute(
+                vectors, baseline, target, n_steps=steps, internal_batch_size=len(rows)
+            )
+        explainer = {
+            "saliency": Saliency,
+            "input × gradient": InputXGradient,
+            "guided backprop": GuidedBackprop,
+        }[family](forward)
+        relus = any(isinstance(module, torch.nn.ReLU) for module in forward.modules())
+        if not (family == "guided backprop" and relus):  # otherwise the gradient itself differs
+            explainer.gradient_func = lambda *_: gradient(output)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Setting backward hooks on ReLU")
+            return explainer.attribute(vectors, target=target)
+
+    scores = {}
+    for method in methods:
+        if method.family in ATTENTION:
+            values = [
+                _attention(network, layers, i, row["input_ids"], method.family)
+                for i, row in enumerate(rows)
+            ]
+        else:
+            full = attribute(method.family, method.output).detach()
+            values = full.norm(dim=2) if method.aggregation == "l2" else full.mean(dim=2)
+        scores[method] = [
+            value[: len(row["input_ids"])].cpu().numpy()
+            for value, row in zip(values, rows, strict=True)
+        ]
+    return scores

@@ -1,0 +1,70 @@
+"""Load pretrained models, and say what to check when that fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import try_to_load_from_cache
+from transformers import AutoTokenizer
+from transformers.utils import logging
+
+Name = str | PathLike[str]
+
+
+def load(loader: Any, name: Name, device: str, **options: Any) -> tuple[Any, Any, set[str]]:
+    """Return a frozen float32 model, its tokenizer, and the names of weights it did not find."""
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ValueError(f"PyTorch cannot use device={device!r} here: {error}") from error
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()  # callers judge the missing weights themselves
+    logging.disable_progress_bar()
+    try:
+        model, info = loader.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **options
+        )
+        tokenizer = AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        raise OSError(
+            f"Could not load the model {str(name)!r}. Check the spelling, and that the Hugging "
+            "Face hub can be reached; or give a folder in which both the model and its tokenizer "
+            f"were saved with save_pretrained. The cause was: {error}"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise OSError(
+            f"{str(name)!r} has no tokenizer files, so every word would be unknown. "
+            "Save the tokenizer beside the model with tokenizer.save_pretrained."
+        )
+    return model.to(device).eval().requires_grad_(False), tokenizer, set(info["missing_keys"])
+
+
+def revision(name: Name) -> str | None:
+    """The hub commit from which a model was loaded, or None for a folder."""
+    if Path(name).is_dir():
+        return None
+    cached = try_to_load_from_cache(str(name), "config.json")
+    return Path(cached).parent.name if isinstance(cached, str) else None
+
+
+def token_limit(model: Any, tokenizer: Any) -> int:
+    """The most tokens that the model takes in one row."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    return min(tokenizer.model_max_length, positions if positions > 0 else 10**9)
+
+
+def by_length(lengths: Sequence[int], size: int) -> Iterator[list[int]]:
+    """Yield batches of indices, shortest rows first, so that little of a batch is padding."""
+    if size < 1:
+        raise ValueError(f"batch_size must be at least 1, got {size}.")
+    order = sorted(range(len(lengths)), key=lengths.__getitem__)
+    for start in range(0, len(order), size):
+        yield order[start : start + size]

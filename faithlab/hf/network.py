@@ -1,0 +1,120 @@
+"""Feed a sequence classifier: tokens, batches sorted by length, and no row twice."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from faithlab.hf.loading import by_length, token_limit
+from faithlab.hf.words import Example, words_of, write
+
+Row = dict[str, list[int]]
+
+
+def _key(row: Row) -> bytes:
+    return hashlib.sha256(repr(row).encode()).digest()
+
+
+class Network:
+    """A model with its tokenizer, which remembers the probabilities of every row it has seen."""
+
+    def __init__(self, model: Any, tokenizer: Any, batch_size: int) -> None:
+        self.model, self.tokenizer = model, tokenizer
+        # Padding on the right must leave the result alone; otherwise rows go one at a time.
+        pads = getattr(model.config, "pad_token_id", None) is not None
+        self.batch_size = batch_size if pads and tokenizer.padding_side == "right" else 1
+        self.rows_evaluated = 0
+        self._seen: dict[bytes, np.ndarray] = {}
+
+    @property
+    def embedding(self) -> Any:
+        """The layer that turns token ids into vectors."""
+        two_parts = self.model.config.is_encoder_decoder
+        return (self.model.get_encoder() if two_parts else self.model).get_input_embeddings()
+
+    def _tokenize(self, strings: tuple[str, ...], **options: Any) -> Any:
+        # As a batch of one, a pair keeps both separators even when its second half is empty.
+        return self.tokenizer(*([string] for string in strings), verbose=False, **options)
+
+    def encode(self, strings: tuple[str, ...]) -> Row:
+        """The model's inputs for one text, or one pair."""
+        row = {name: values[0] for name, values in self._tokenize(strings).items()}
+        length, limit = len(row["input_ids"]), token_limit(self.model, self.tokenizer)
+        if length > limit:
+            raise ValueError(
+                f"The text that starts {strings[0][:40]!r} has {length} tokens and the model "
+                f"takes {limit}. Shorten it first: cutting it here would let erasure pull in "
+                "words that the model never saw."
+            )
+        if not length:  # everything was deleted, and this tokenizer adds no special tokens
+            return self.encode((self.tokenizer.bos_token or self.tokenizer.eos_token,))
+        return row
+
+    def shares(self, example: Example) -> np.ndarray:
+        """A words × tokens matrix: the share of each token that belongs to each word.
+
+        A special token belongs to no word. A token that spans several words, as happens in
+        text without spaces, is divided by characters.
+        """
+        if not self.tokenizer.is_fast:
+            raise ValueError("Mapping tokens to words needs a tokenizer with a tokenizer.json.")
+        tokens = self._tokenize(write(example, None, None), return_offsets_mapping=True)
+        shares = np.zeros((len(words_of(example)), len(tokens["input_ids"][0])))
+        spans = [np.array(sentence.spans()) for sentence in example]
+        places = zip(tokens.sequence_ids(0), tokens["offset_mapping"][0], strict=True)
+        for token, (half, (start, end)) in enumerate(places):
+            if half is None:
+                continue
+            starts, ends = spans[half].T
+            overlap = (np.minimum(ends, end) - np.maximum(starts, start)).clip(0)
+            if not overlap.any():  # a bare word-start marker goes with the word after it
+                overlap[min(np.searchsorted(ends, start, "right"), len(ends) - 1)] = 1
+            first = half * len(spans[0])
+            shares[first : first + len(ends), token] = overlap / overlap.sum()
+        return shares
+
+    def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
+        """Pad rows on the right into tensors on the model's device."""
+        pad = getattr(self.model.config, "pad_token_id", None) or 0
+        return {
+            name: torch.nn.utils.rnn.pad_sequence(
+                [torch.tensor(row[name]) for row in rows],
+                batch_first=True,
+                padding_value=pad if name == "input_ids" else 0,
+            ).to(self.model.device)
+            for name in rows[0]
+        }
+
+    def run(
+        self, inputs: dict[str, Any], vectors: Any = None, *, attention: bool = False
+    ) -> tuple[Any, Any]:
+        """Return logits and attention weights; `vectors` stands in for the tokens' embeddings."""
+        with self.embedding.register_forward_hook(lambda *_: vectors):
+            output = self.model(**inputs, output_attentions=attention)
+        self.rows_evaluated += len(output.logits)
+        logits = output.logits
+        if logits.shape[1] == 1:  # one logit z means p = σ(z), the softmax of (−z/2, z/2)
+            logits = torch.cat([-logits, logits], dim=1) / 2
+        return logits, getattr(output, "attentions", None)
+
+    def remember(self, rows: Sequence[Row], logits: Any) -> None:
+        """Keep the probabilities of rows that were just run."""
+        for row, p in zip(rows, logits.detach().cpu().double().softmax(1).numpy(), strict=True):
+            self._seen.setdefault(_key(row), p)
+
+    def probabilities(self, texts: Sequence[tuple[str, ...]]) -> np.ndarray:
+        """Class probabilities, one row a text. Only token sequences not seen before are run."""
+        rows = [self.encode(strings) for strings in texts]
+        keys = [_key(row) for row in rows]
+        new = [
+            row for key, row in dict(zip(keys, rows, strict=True)).items() if key not in self._seen
+        ]
+        for batch in by_length([len(row["input_ids"]) for row in new], self.batch_size):
+            chosen = [new[i] for i in batch]
+            with torch.no_grad():
+                self.remember(chosen, self.run(self.collate(chosen))[0])
+        return np.array([self._seen[key] for key in keys])

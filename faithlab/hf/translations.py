@@ -1,0 +1,76 @@
+"""The cross-lingual evaluation of one's own translation pairs, in one call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from faithlab.experiments.crosslingual import Agreement, crosslingual_agreement, word_lengths
+from faithlab.hf.aligner import WordAligner
+from faithlab.hf.classifier import Classifier
+from faithlab.hf.loading import Name
+from faithlab.hf.words import Text
+
+
+def evaluate_translations(
+    classifier: Classifier | Name,
+    sources: Sequence[Text],
+    targets: Sequence[Text],
+    methods: Iterable[str] = ("saliency", "input × gradient", "input × gradient (mean)"),
+    *,
+    aligner: WordAligner | None = None,
+    untrained: bool = True,
+    labels: Sequence[int | str] | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Agreement:
+    """Explain texts and their translations, align their words, and measure agreement.
+
+    The result maps each method, and the controls "word length", "subword count" and "random",
+    to its ρ. Printing it also shows `.where_same`, `.shuffled` and `.untrained`.
+
+    Args:
+        classifier: A multilingual `Classifier`, or the name or folder of one.
+        sources: Texts, or sentence pairs as tuples.
+        targets: Their translations, in the same order.
+        methods: Names that `Classifier.explain` takes.
+        aligner: The default is `WordAligner()`, on the classifier's device.
+        untrained: Also explain a randomly initialised classifier, which doubles the time.
+        labels: Each pair's true class, for methods that explain the loss.
+        seed: Seeds the sampling methods and the controls.
+        **options: Passed to `Classifier.explain`.
+    """
+    if len(sources) != len(targets):
+        raise ValueError(f"There are {len(sources)} sources but {len(targets)} translations.")
+    model = classifier if isinstance(classifier, Classifier) else Classifier(classifier)
+    words = [*model.words(sources), *model.words(targets)]
+    for i, (source, target) in enumerate(zip(sources, targets, strict=True)):
+        if isinstance(source, tuple) != isinstance(target, tuple):
+            raise ValueError(f"Only one of source {i} and its translation is a sentence pair.")
+    if labels is not None and len(labels) != len(sources):
+        raise ValueError(f"There are {len(sources)} pairs but {len(labels)} labels.")
+    n, texts = len(sources), [*sources, *targets]
+    methods = [methods] if isinstance(methods, str) else list(methods)
+    options |= {"labels": None if labels is None else [*labels, *labels], "seed": seed}
+
+    aligner = aligner or WordAligner(device=str(model.model.device))
+    links = aligner.align_all(words[:n], words[n:])
+    rng = np.random.default_rng(seed)
+    scores: dict[str, Sequence[Any]] = {
+        **model.explain(texts, methods, **options),
+        "word length": word_lengths(words),
+        "subword count": model.subword_counts(texts),
+        "random": [rng.standard_normal(len(each)) for each in words],
+    }
+    control = model.randomised(seed).explain(texts, methods, **options) if untrained else {}
+    predicted = model(texts).argmax(axis=1)
+    return Agreement(
+        {name: each[:n] for name, each in scores.items()},
+        {name: each[n:] for name, each in scores.items()},
+        links,
+        predicted[:n] == predicted[n:],
+        untrained={k: crosslingual_agreement(s[:n], s[n:], links) for k, s in control.items()},
+        seed=seed,
+    )

@@ -1,0 +1,101 @@
+"""Split a text, or a pair of texts, into words, and put it together again with some erased."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+
+#: A string or a list of words; a tuple of two of these is a sentence pair.
+Text = str | list[str] | tuple[str | list[str], str | list[str]]
+
+# Scripts written without spaces, and their full-width punctuation.
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\u3001-\u303f\u30fc\uff01-\uff0f\uff1a-\uff20]"
+)
+_WORD = regex.compile(rf"(\s*)((?={_UNSPACED})\X|(?:(?!{_UNSPACED})\S)+)")
+_EDGE = regex.compile(_UNSPACED)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Words, and the white space that stood before each."""
+
+    words: tuple[str, ...]
+    gaps: tuple[str, ...]
+
+    def write(self, keep: Iterable[bool], mask: str | None) -> str:
+        """The sentence with the words not kept deleted, or replaced by `mask`."""
+        text, owed, last = "", "", ""
+        for word, gap, kept in zip(self.words, self.gaps, keep, strict=True):
+            owed = owed or gap
+            if not kept and mask is None:
+                continue
+            if last and not owed and not (_EDGE.search(last) or _EDGE.search(word)):
+                owed = " "  # deleting what stood between two words must not fuse them
+            text += (owed if text else "") + (word if kept else str(mask))
+            owed, last = "", word
+        return text
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word starts and ends in the whole sentence."""
+        whole, spans, end = self.write([True] * len(self.words), None), [], 0
+        for word in self.words:
+            start = whole.index(word, end)
+            end = start + len(word)
+            spans.append((start, end))
+        return spans
+
+
+#: One sentence, or the two of a pair.
+Example = tuple[Sentence, ...]
+
+
+def _sentence(text: Any, where: str) -> Sentence:
+    if isinstance(text, str):
+        found = _WORD.findall(text)
+        words, gaps = [word for _, word in found], [gap for gap, _ in found]
+    elif isinstance(text, list) and all(isinstance(word, str) for word in text):
+        for word in text:
+            if word.split() != [word]:
+                raise ValueError(
+                    f"{where} is a list, so it is read as words, but {word!r} is not one word. "
+                    "Give a sentence pair as a tuple: (premise, hypothesis)."
+                )
+        words, gaps = text, [""] * len(text)
+        for i in range(1, len(words)):
+            gaps[i] = "" if _EDGE.search(words[i - 1]) or _EDGE.search(words[i]) else " "
+    else:
+        raise TypeError(f"{where} must be a string or a list of words, got {text!r}.")
+    return Sentence(tuple(words), tuple(gaps))
+
+
+def read(texts: Sequence[Text], *, allow_empty: bool = False) -> list[Example]:
+    """Check the texts and split them."""
+    if isinstance(texts, str | tuple | Mapping | Set) or hasattr(texts, "columns"):
+        raise TypeError('Give a list of texts, such as ["a film"] or [(premise, hypothesis)].')
+    examples = []
+    for i, text in enumerate(texts):
+        if isinstance(text, tuple) and len(text) != 2:
+            raise ValueError(f"Text {i} is a tuple, so a pair, but it has {len(text)} items.")
+        halves = text if isinstance(text, tuple) else (text,)
+        examples.append(tuple(_sentence(half, f"Text {i}") for half in halves))
+        if not allow_empty and not all(sentence.words for sentence in examples[-1]):
+            raise ValueError(f"Text {i} has an empty sentence: it has no words to score.")
+    if not examples:
+        raise ValueError("There are no texts.")
+    return examples
+
+
+def words_of(example: Example) -> list[str]:
+    """The example's words; those of a pair's second sentence follow those of its first."""
+    return [word for sentence in example for word in sentence.words]
+
+
+def write(example: Example, keep: Iterable[bool] | None, mask: str | None) -> tuple[str, ...]:
+    """One string a sentence, after erasure. `keep` may be longer than the example."""
+    flags = iter([True] * len(words_of(example)) if keep is None else keep)
+    return tuple(half.write([next(flags) for _ in half.words], mask) for half in example)
