@@ -1,0 +1,126 @@
+"""Record what the classifiers and the aligner say about the book's own example sentences."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import measure_sst2
+import measure_xnli
+import numpy as np
+from journal import resume
+
+# Short enough for every subset of the words to be recorded.
+REVIEWS = [
+    "a clever script ruined by wooden acting",
+    "the film is not bad at all",
+    "warm, funny and beautifully shot",
+    "an unwatchable mess from start to finish",
+    "slow at first but deeply moving",
+    "I expected more from this cast",
+    "never dull and never predictable",
+    "the popcorn was the best part",
+]
+REVIEW_SETTINGS: dict[str, Any] = {
+    "steps": 64,
+    "lime_samples": 256,
+    "shapley_samples": 16,
+    "seed": 0,
+}
+
+PAIRS = [
+    {
+        "en": ["The children ate apples.", "Nobody has eaten."],
+        "de": ["Die Kinder haben Äpfel gegessen.", "Niemand hat gegessen."],
+        "es": ["Los niños comieron manzanas.", "Nadie ha comido."],
+        "fr": ["Les enfants ont mangé des pommes.", "Personne n'a mangé."],
+        "bg": ["Децата ядоха ябълки.", "Никой не е ял."],
+    },
+    {
+        "en": ["A woman plays the violin.", "Someone is making music."],
+        "de": ["Eine Frau spielt Geige.", "Jemand macht Musik."],
+        "es": ["Una mujer toca el violín.", "Alguien está haciendo música."],
+        "fr": ["Une femme joue du violon.", "Quelqu'un fait de la musique."],
+        "bg": ["Една жена свири на цигулка.", "Някой прави музика."],
+    },
+    {
+        "en": ["My brother bought a car.", "The car is red."],
+        "de": ["Mein Bruder kaufte ein Auto.", "Das Auto ist rot."],
+        "es": ["Mi hermano compró un coche.", "El coche es rojo."],
+        "fr": ["Mon frère a acheté une voiture.", "La voiture est rouge."],
+        "bg": ["Брат ми купи кола.", "Колата е червена."],
+    },
+    {
+        "en": ["The museum is closed today.", "The museum is open."],
+        "de": ["Das Museum ist heute geschlossen.", "Das Museum ist geöffnet."],
+        "es": ["El museo está cerrado hoy.", "El museo está abierto."],
+        "fr": ["Le musée est fermé aujourd'hui.", "Le musée est ouvert."],
+        "bg": ["Музеят е затворен днес.", "Музеят е отворен."],
+    },
+]
+PAIR_LABELS = ["contradiction", "entailment", "neutral", "contradiction"]
+
+
+def every_mask(model: Any, text: Any, *, mask: bool = False) -> np.ndarray:
+    """Class probabilities for all 2ⁿ masks. In row r, word t is kept if bit t of r is set."""
+    erasable = model.erasable([text], mask=mask)
+    keep = (np.arange(2**erasable.width)[:, None] >> np.arange(erasable.width)) % 2 == 1
+    return erasable.probabilities(np.zeros(len(keep), dtype=int), keep)
+
+
+def review(model: Any, text: str) -> dict[str, Any]:
+    """One review's record."""
+    scores = measure_sst2.explain(model, [text], REVIEW_SETTINGS)
+    return {
+        "words": model.words([text])[0],
+        "scores": {name: each[0] for name, each in scores.items()},
+        "delete": every_mask(model, text),
+        "mask": every_mask(model, text, mask=True),
+    }
+
+
+def record_reviews(state: Path) -> dict[str, Any]:
+    """Attributions and every erasure of the reviews."""
+    from faithlab.hf import Classifier
+
+    model = Classifier(measure_sst2.MODEL)
+    header = {
+        "examples": "Model-written sentences.",
+        "models": {model.name: model.revision},
+        "settings": {**REVIEW_SETTINGS, "dtype": "float32"},
+        "labels": model.labels,
+    }
+    key = [header, measure_sst2.METHODS]
+    found = resume(state, "reviews", key, REVIEWS, lambda texts: [review(model, *texts)])
+    return {**header, "reviews": found}
+
+
+def record_pairs(state: Path) -> dict[str, Any]:
+    """Attributions and alignments of the NLI pairs, and every deletion of the first in English."""
+    from faithlab.hf import Classifier, WordAligner
+
+    model, aligner = Classifier(measure_xnli.MODEL), WordAligner()
+    aligning = {"layer": aligner.layer, "threshold": aligner.threshold}
+    header = {
+        "examples": "Model-written sentences and translations, model-labelled.",
+        "models": {model.name: model.revision, aligner.name: aligner.revision},
+        "settings": {**measure_xnli.SETTINGS, **aligning, "dtype": "float32"},
+        "labels": model.labels,
+    }
+
+    def work(chunk: list[Any]) -> list[Any]:
+        [(pair, label)] = chunk
+        rows = [[*text, label] for text in pair.values()]
+        found = dict(zip(pair, measure_xnli.explain(model, rows, measure_xnli.ALL), strict=True))
+        for language, each in found.items():
+            each["text"], each["label"] = pair[language], label
+            if language != "en":
+                each["links"] = sorted(aligner.align(found["en"]["words"], each["words"]))
+        return [found]
+
+    key = [header, measure_xnli.ALL]
+    pairs = resume(state, "pairs", key, list(zip(PAIRS, PAIR_LABELS, strict=True)), work)
+    [deletions] = resume(
+        state, "deletions", key, [PAIRS[0]["en"]], lambda t: [every_mask(model, tuple(t[0]))]
+    )
+    return {**header, "pairs": pairs, "delete": deletions}
