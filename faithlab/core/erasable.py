@@ -91,7 +91,7 @@ class Erasable:
     def __call__(self, examples: ArrayLike, keep: ArrayLike) -> Floats:
         """The confidence in each example's fixed class, with only the `keep` parts left."""
         p = self.probabilities(examples, keep)
-        return p[np.arange(len(p)), self.predicted[self.indices(examples)]]
+        return p.take(np.arange(0, p.size, p.shape[1]) + self.predicted[self.indices(examples)])
 
     def probabilities(self, examples: ArrayLike, keep: ArrayLike) -> Floats:
         """The probabilities of all classes, with only the `keep` parts left."""

@@ -39,9 +39,11 @@ class Memo:
         new = slot == len(self._keys)
         new[~new] = self._keys[slot[~new]] != keys[~new]
         if new.any():
-            answers = compute(position[new])
-            self._keys = np.insert(self._keys, slot[new], keys[new])
-            self._answers = np.insert(self._answers, slot[new], answers, axis=0)
+            answers = np.concatenate([self._answers, compute(position[new])])
+            added = np.arange(len(self._keys), len(answers))
+            order = np.insert(np.arange(len(self._keys)), slot[new], added)
+            self._keys = np.concatenate([self._keys, keys[new]]).take(order)
+            self._answers = answers.take(order, axis=0)
             slot += np.cumsum(new) - new
         return self._answers.take(slot[inverse], axis=0)
 

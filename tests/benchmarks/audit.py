@@ -1,0 +1,131 @@
+"""The audit's cost against the model's own, as ratios within one run.
+
+python tests/benchmarks/audit.py [overhead] [scaling] [quantus]
+
+The last part needs Quantus and torch, and runs only when named.
+"""
+
+import argparse
+import resource
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+from scipy.special import expit
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import faithlab
+
+
+def median_seconds(*jobs, repeats=9):
+    """Jobs take turns, so that a busy moment slows all of them alike."""
+    times = np.empty((repeats, len(jobs)))
+    for repeat, (j, job) in ((r, pair) for r in range(repeats) for pair in enumerate(jobs)):
+        start = time.perf_counter()
+        job()
+        times[repeat, j] = time.perf_counter() - start
+    return np.median(times, axis=0)
+
+
+def rows_given_to(predict, job):
+    batches = []
+    job(lambda rows: (batches.append(rows), predict(rows))[1])
+    return np.concatenate(batches)
+
+
+def cancer_models():
+    X, y = load_breast_cancer(return_X_y=True)
+    models = {
+        "random forest": RandomForestClassifier(random_state=0),
+        "logistic regression": make_pipeline(StandardScaler(), LogisticRegression()),
+    }
+    return [(name, model.fit(X, y).predict_proba, X) for name, model in models.items()]
+
+
+def random_scores(shape):
+    rng = np.random.default_rng(0)
+    return {name: rng.standard_normal(shape) for name in "abc"}
+
+
+def overhead():
+    for name, predict, X in cancer_models():
+        job = partial(faithlab.audit, X=X, explanations=random_scores(X.shape), k=5, progress=False)
+        rows = rows_given_to(predict, job)
+        ours, bare = median_seconds(partial(job, predict), partial(predict, rows))
+        print(
+            f"{name}: {len(rows)} rows; audit {ours:.3f} s, bare {bare:.3f} s: {ours / bare:.2f}x"
+        )
+
+
+def large_audit(examples):
+    rng = np.random.default_rng(0)
+    X, w = rng.standard_normal((examples, 100)), rng.standard_normal(100) / 10
+    scores = random_scores(X.shape)
+    start = time.perf_counter()
+    report = faithlab.audit(lambda rows: expit(rows @ w), X, scores, k=5, progress=False)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+    return time.perf_counter() - start, megabytes, report.rows_evaluated
+
+
+def scaling():
+    times = []
+    for examples in (10_000, 100_000):
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            seconds, megabytes, rows = fresh.submit(large_audit, examples).result()
+        times.append(seconds)
+        print(f"{examples} x 100: {rows} rows, {seconds:.1f} s, process peak {megabytes:.0f} MB")
+    print(f"ten times the examples: {times[1] / times[0]:.1f} times the time")
+
+
+def pixel_flipping(predict, X, scores, classes):
+    import quantus
+    import torch
+
+    class Module(torch.nn.Module):
+        def forward(self, x):
+            return torch.from_numpy(predict(x.reshape(len(x), -1).double().numpy()))
+
+    metric = quantus.PixelFlipping(perturb_baseline=0.0, normalise=False, disable_warnings=True)
+    batches = {"x_batch": X[:, None], "a_batch": scores[:, None], "y_batch": classes}
+    return np.array(metric(Module().eval(), **batches, softmax=False, channel_first=True))
+
+
+def full_curve(predict, X, scores):
+    """The nearest an audit comes to PixelFlipping. It adds sufficiency and a one-draw floor."""
+    options = {"bins": range(1, 31), "floor_draws": 1, "exact_limit": 0, "progress": False}
+    return faithlab.audit(predict, X, {"e": scores}, baseline=0, **options)
+
+
+def against_quantus():
+    warnings.simplefilter("ignore")
+    for name, predict, X in cancer_models():
+        X = X[:100].astype(np.float32).astype(float)  # Quantus works in float32
+        scores, full = random_scores(X.shape)["a"], predict(X)
+        jobs = {
+            "Quantus": partial(pixel_flipping, X=X, scores=scores, classes=full.argmax(axis=1)),
+            "faithlab": partial(full_curve, X=X, scores=scores),
+        }
+        drops = [point.comprehensiveness.values for point in jobs["faithlab"](predict)["e"].curve]
+        gap = np.abs(full.max(axis=1) - drops - jobs["Quantus"](predict).T).max()
+        assert gap < 1e-6, f"the curves differ by {gap}"
+        for tool, job in jobs.items():
+            rows = rows_given_to(predict, job)
+            took, bare = median_seconds(partial(job, predict), partial(predict, rows))
+            print(f"{name}, {tool}: {len(rows)} rows, {took:.3f} s: {took / bare:.1f}x bare")
+
+
+if __name__ == "__main__":
+    parts = {"overhead": overhead, "scaling": scaling, "quantus": against_quantus}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["overhead", "scaling"])
+    for part in parser.parse_args().parts:
+        parts[part]()
