@@ -31,6 +31,7 @@ sphinx:
     - sphinx-mathjax-offline
   local_extensions:
     book_setup: book/tools
+    explorer_export: book/tools
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]

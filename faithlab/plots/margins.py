@@ -1,0 +1,56 @@
+"""The map of where the chapter's four margins hold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+
+from faithlab.core.types import Bools, Floats
+from faithlab.plots.style import INK, panels
+
+# Lightness alone tells these apart, and none is a method's colour.
+_SHADES = {"fails": "#F0F0F0", "holds": "#B5DED7", "all four hold": "#44AA99"}
+
+
+def margin_map(
+    saliences: Floats,
+    mus: Floats,
+    holds: Bools,
+    claims: Sequence[str],
+    *,
+    mark: tuple[float, float],
+) -> Any:
+    """One panel for each margin, with a tile for each setting.
+
+    Args:
+        saliences: The values along the horizontal axis.
+        mus: The values along the vertical axis.
+        holds: Whether each margin holds, with shape (mus, saliences, 4).
+        claims: The wording of the four margins.
+        mark: The default salience and μ, which get a star.
+
+    Returns:
+        The 2 × 2 axes.
+    """
+    holds = np.asarray(holds, dtype=bool)
+    if holds.shape != (len(mus), len(saliences), 4):
+        raise ValueError(
+            f"holds must have shape (mus, saliences, 4) = {(len(mus), len(saliences), 4)}; "
+            f"got {holds.shape}"
+        )
+    levels = holds.astype(int) + holds.all(axis=2, keepdims=True)
+    axes = panels(2, 2, height=6.2, sharex=True, sharey=True)
+    shades = ListedColormap(list(_SHADES.values()))
+    for ax, claim, level in zip(axes.flat, claims, np.moveaxis(levels, 2, 0), strict=True):
+        ax.pcolormesh(saliences, mus, level, cmap=shades, vmin=0, vmax=2, ec="white", lw=0.3)
+        (star,) = ax.plot(*mark, "*", color=INK, ms=11, label="defaults")
+        ax.set_title(claim.replace(": ", ":\n"), fontsize=12)
+        ax.set(xlabel="salience", ylabel="signal μ")
+        ax.label_outer()
+    tiles = [Patch(fc=shade, ec=INK, lw=0.3, label=name) for name, shade in _SHADES.items()]
+    axes[0, 0].figure.legend(
+        handles=[*tiles, star], loc="outside upper center", ncols=4, frameon=False, fontsize=11
+    )
+    return axes
