@@ -1,0 +1,53 @@
+"""Figures for the page on erasure operators."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
+
+from faithlab.auditing.report import Report
+from faithlab.core.types import Floats
+from faithlab.plots.legend import legend_above
+from faithlab.plots.style import ACCENT, INK, PROFESSOR, STUDENT, colour, panels
+
+
+def by_operator(reports: Mapping[str, Report]) -> Any:
+    """Each explanation's comprehensiveness and the floor, one row for each operator."""
+    ax = panels(height=3.2)
+    for row, report in enumerate(reports.values()):
+        floor = report.floor.comprehensiveness.mean
+        ax.plot([floor] * 2, [row - 0.35, row + 0.35], "--", color=colour("floor"), label="floor")
+        for (name, result), marker in zip(report.items(), "osD^", strict=False):
+            e = result.comprehensiveness
+            ax.errorbar(
+                e.mean, row, xerr=e.high - e.mean, fmt=marker, color=colour(name), label=name
+            )
+    ax.set_yticks(range(len(reports)), [name.replace(" ", "\n", 1) for name in reports])
+    ax.set(xlabel="comprehensiveness", xlim=(0, None), ylim=(len(reports) - 0.5, -0.5))
+    legend_above(ax)
+    return ax
+
+
+def erased_points(
+    predict: Callable[[Floats], Floats], data: Floats, erased: Mapping[str, Floats]
+) -> Any:
+    """Two-feature data over a model's probability: alone, then with three sets of erased points."""
+    axes = panels(2, 2, height=6.0, sharex=True, sharey=True)
+    grid = np.stack(np.meshgrid(*[np.linspace(-1.15, 1.15, 120)] * 2), axis=-1)
+    p = predict(grid.reshape(-1, 2)).reshape(grid.shape[:2])
+    shades = LinearSegmentedColormap.from_list("classes", [STUDENT, "white", PROFESSOR])
+    views = {"the data": data[:0], **erased}
+    for ax, (title, points) in zip(axes.flat, views.items(), strict=True):
+        image = ax.contourf(
+            grid[..., 0], grid[..., 1], p, levels=np.linspace(0, 1, 12), cmap=shades, alpha=0.55
+        )
+        ax.plot(*data.T, ".", color=INK, ms=4, label="data")
+        ax.plot(*points.T, "x", color=ACCENT, ms=6, mew=1.5, label="after erasing $x_2$")
+        ax.set(title=title, aspect="equal", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
+        ax.set(xlabel="$x_1$", ylabel="$x_2$")
+        ax.label_outer()
+    bar = axes[0, 0].figure.colorbar(image, ax=axes, shrink=0.6, ticks=[0, 0.5, 1])
+    bar.set_label("p(day)", fontsize=11)
+    legend_above(axes[0, 0])
+    return axes
