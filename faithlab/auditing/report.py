@@ -160,7 +160,7 @@ class Report(Mapping[str, Result]):
             self.table(),
             " ".join(self.compare(name).verdict for name in self),
         ]
-        sizes = ", ".join(map(str, self.bins))
+        sizes = ", ".join(f"{100 * b:g}%" if isinstance(b, float) else str(b) for b in self.bins)
         titles = {
             "aopc": f"AOPC, the mean over k = {sizes} ({self._curve_method})",
             "normalised_aopc": "Normalised AOPC: 0 and 1 are the extremes over orderings",
