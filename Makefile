@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+# Jupyter must find this environment's kernel before any other called python3.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+export JUPYTER_PREFER_ENV_PATH := 1
+
+.PHONY: book test lab refresh lint models test-models test-install
+
+book: $(READY)
+	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
+	@echo "Open file://$(CURDIR)/_build/html/index.html"
+
+test: $(READY)
+	$(BIN)/pytest
+
+lab: $(READY)
+	$(BIN)/jupyter lab notebooks/opening.ipynb
+
+refresh: $(READY)
+	$(BIN)/python book/tools/refresh.py $(PAGES)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+models: $(READY)
+	$(BIN)/pip install --quiet -r requirements.txt -e ".[models]"
+
+test-models: models
+	$(BIN)/pytest tests/models -m models
+
+test-install: $(READY)
+	$(BIN)/pytest tests/test_install.py -m install
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e ".[dev]"
+	touch $@
