@@ -46,3 +46,5 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_use_ivar: true
+    napoleon_attr_annotations: false
+    default_role: literal

@@ -13,6 +13,19 @@ ROOT = Path(__file__).resolve().parents[1]
 matplotlib.use("Agg")
 
 
+def pytest_sessionfinish(session):
+    """With FAITHLAB_NO_SKIPS set, only absent public data may excuse a test."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    skipped = [
+        r for r in reporter.stats.get("skipped", []) if "FAITHLAB_DATA" not in str(r.longrepr)
+    ]
+    if skipped and os.environ.get("FAITHLAB_NO_SKIPS"):
+        reporter.write_line(
+            f"\n{len(skipped)} tests were skipped under FAITHLAB_NO_SKIPS", red=True
+        )
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(scope="session")
 def run():
     """The laboratory at its defaults."""

@@ -27,6 +27,7 @@ def audit(
     k: int | float = 2,
     *,
     baseline: Any = None,
+    ceiling: bool = False,
     background: Any = None,
     samples: int = 16,
     groups: Any = None,
@@ -52,6 +53,7 @@ def audit(
             The default is each column's mean over `X`, ignoring missing cells. Categories get
             their most frequent value, and a DataFrame's integer columns the value nearest
             their mean.
+        ceiling: Also find the best rationales, and the normalised AOPC.
         background: Rows to fill erased cells from, instead of a baseline. Probabilities are
             averaged over the rows drawn.
         samples: How many background rows each example draws. If there are no more than this,
@@ -65,7 +67,7 @@ def audit(
         seed: Seeds the sampled floor and the background draws.
         batch_size: The most rows in one call of `predict`. The default is about a million cells.
         check_repeatable: Ask again about three examples, and warn if the answers differ.
-        **options: `ceiling`, `bins`, `reference`, `class1_scores`, `floor_draws`, `exact_limit`
+        **options: `bins`, `reference`, `class1_scores`, `floor_draws`, `exact_limit`
             and `progress`, as in `audit_erasable`.
 
     >>> def predict(rows):
@@ -86,7 +88,7 @@ def audit(
         batch_size=batch_size,
         check_repeatable=check_repeatable,
     )
-    return audit_erasable(model, explanations, k, seed=seed, **options)
+    return audit_erasable(model, explanations, k, ceiling=ceiling, seed=seed, **options)
 
 
 def audit_text(
@@ -96,6 +98,7 @@ def audit_text(
     k: int | float = 2,
     *,
     mask: str | None = None,
+    ceiling: bool = False,
     separator: str = " ",
     batch_size: int = 256,
     check_repeatable: bool = True,
@@ -113,10 +116,11 @@ def audit_text(
         k: The rationale size. An int counts words, and takes all of a shorter text; a float is a
             fraction, rounded up.
         mask: The string that replaces each erased word. None deletes the word.
-        separator: Joins a text given as a list of words. Use "" for a script without spaces.
+        ceiling: Also find the best rationales, and the normalised AOPC.
+        separator: Joins a text given as a list of words. Use `""` for a script without spaces.
         batch_size: The most texts in one call of `predict`.
         check_repeatable: Ask again about three texts, and warn if the answers differ.
-        **options: `ceiling`, `bins`, `reference`, `class1_scores`, `floor_draws`, `exact_limit`,
+        **options: `bins`, `reference`, `class1_scores`, `floor_draws`, `exact_limit`,
             `seed` and `progress`, as in `audit_erasable`.
     """
     model = TextModel(
@@ -127,7 +131,7 @@ def audit_text(
         batch_size=batch_size,
         check_repeatable=check_repeatable,
     )
-    return audit_erasable(model, explanations, k, **options)
+    return audit_erasable(model, explanations, k, ceiling=ceiling, **options)
 
 
 def audit_erasable(
