@@ -39,6 +39,7 @@ def rivals(tests: Mapping[str, FairTests]) -> Any:
         ax.plot(*points([test.uniform]), "s", color=INK, label="uniform", zorder=3)
         ax.plot(*points([*test.adversaries.values()]), "^-", color=ACCENT, label="adversaries")
         ax.set(title=f"{name} signal", xlabel="attention moved", xlim=(0, 1.05), xticks=[0, 0.5, 1])
-    axes[0].set_ylabel("output moved")
+    axes[0].set(ylabel="output moved", yscale="log", ylim=(1e-3, 1))
+    axes[0].yaxis.set_major_formatter("{x:g}")
     legend_above(axes[0])
     return axes
