@@ -14,7 +14,7 @@ ROUNDING = 1e-12
 _FEWEST_DIFFERENCES = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scores:
     """The two metrics.
 
@@ -31,7 +31,7 @@ class Scores:
         return Scores(Estimate(values[0]), Estimate(values[1]))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result(Scores):
     """Both metrics at the report's k, for an explanation, the floor or the ceiling.
 
@@ -68,7 +68,7 @@ class Result(Scores):
         return f"{self.name} ({self.method})" if self.method else self.name
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Scores):
     """Paired differences, first minus second, on the same examples.
 

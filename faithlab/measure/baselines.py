@@ -53,7 +53,7 @@ def read_baseline(baseline: Any, table: Any, layout: Layout) -> tuple[list[Any],
                 f"baseline gives {value!r} for the numeric column {name!r}; pass numbers, "
                 "or None for the column means"
             )
-    return values, f"the baseline {baseline}" if np.isscalar(baseline) else "the given baseline"
+    return values, f"the baseline {values[0]}" if np.isscalar(baseline) else "the given baseline"
 
 
 def _numeric(table: Any) -> list[bool]:

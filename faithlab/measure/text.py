@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ class TextModel(Erasable):
         given = list(texts)
         self._texts = [Text(text, separator, i) for i, text in enumerate(given)]
         self._mask = mask
-        self._seen: dict[str, Floats] = {}
+        self._seen: dict[bytes, Floats] = {}
         super().__init__(
             predict,
             [len(text.words) for text in self._texts],
@@ -96,10 +97,12 @@ class TextModel(Erasable):
 
     def _evaluate(self, examples: Ints, keep: Bools) -> Floats:
         strings = self._strings(examples, keep)
-        new = [string for string in dict.fromkeys(strings) if string not in self._seen]
+        # Digests, because the erased copies of one long text can add up to gigabytes.
+        keys = [sha256(string.encode(errors="surrogatepass")).digest() for string in strings]
+        new = {key: s for key, s in zip(keys, strings, strict=True) if key not in self._seen}
         if new:
-            self._seen.update(zip(new, self._ask(list(new)), strict=True))
-        return np.array([self._seen[string] for string in strings])
+            self._seen.update(zip(new, self._ask(list(new.values())), strict=True))
+        return np.array([self._seen[key] for key in keys])
 
     def _evaluate_again(self, examples: Ints) -> Floats:
         return self._ask(self._strings(examples, self.present[examples]))
