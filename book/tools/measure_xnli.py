@@ -29,9 +29,9 @@ ONE_PASS = [
         for output in ("", ", loss")
     ),
 ]
-GRADIENT = [*ONE_PASS, "integrated gradients (L2)", "integrated gradients (mean)"]
-ALL = [*GRADIENT, "occlusion", "LIME", "Shapley"]
-SETTINGS: dict[str, Any] = {"steps": 8, "lime_samples": 48, "shapley_samples": 4, "seed": 0}
+INTEGRATED = ["integrated gradients (L2)", "integrated gradients (mean)"]
+ALL = [*ONE_PASS, *INTEGRATED, "occlusion", "LIME", "Shapley"]
+SETTINGS: dict[str, Any] = {"steps": 6, "lime_samples": 32, "shapley_samples": 3, "seed": 0}
 
 
 def explain(model: Any, rows: list[list[str]], methods: list[str]) -> list[dict[str, Any]]:
@@ -55,38 +55,51 @@ class Measurement:
                 f"{XNLI} has {len(items)} items; cannot take {n}, and {subset} of those"
             )
         self.available, self.state, self.subset = len(items), state, subset
+        self._counters: dict[str, RowCounter] = {}
         self.items = sorted(items, key=lambda item: len(" ".join(item["en"][:2]).split()))[:n]
 
-    def explain(self, model: Any, stage: str, methods: list[str], erase: bool) -> dict[str, Any]:
-        """The subset gets every method, and English also erasure; the rest gets `methods`."""
-        counter = RowCounter(model.model)
+    def _run(self, model: Any, language: str, items: slice, methods: list[str]) -> list[Any]:
+        trained = model.name == MODEL
+        erase = trained and language == "en" and methods == ALL
+        if model.name not in self._counters:
+            self._counters[model.name] = RowCounter(model.model)
 
-        def run(language: str, items: list[Any], names: list[str], erase: bool) -> list[Any]:
-            def work(rows: list[list[str]]) -> list[dict[str, Any]]:
-                results = explain(model, rows, names)
-                if erase:
-                    scores = {
-                        name: [r["scores"][name] for r in results] for name in results[0]["scores"]
-                    }
-                    scores["word length"] = word_lengths([r["words"] for r in results])
-                    report = audit(model, [(p, h) for p, h, _ in rows], scores)
-                    for result, each in zip(results, curves(report), strict=True):
-                        result["erasure"] = each
-                results[0]["rows"] = counter.take()
-                return results
+        def work(rows: list[list[str]]) -> list[dict[str, Any]]:
+            results = explain(model, rows, methods)
+            if erase:
+                scores = {k: [r["scores"][k] for r in results] for k in results[0]["scores"]}
+                scores["word length"] = word_lengths([r["words"] for r in results])
+                report = audit(model, [(p, h) for p, h, _ in rows], scores)
+                for result, each in zip(results, curves(report), strict=True):
+                    result["erasure"] = each
+            results[0]["rows"] = self._counters[model.name].take()
+            return results
 
-            key = [model.name, model.revision, names, SETTINGS, erase and AUDIT]
-            rows, chunk = [item[language] for item in items], 15 if names == ALL else 25
-            return resume(self.state, f"{stage}-{language}", key, rows, work, chunk=chunk)
+        rows = [item[language] for item in self.items[items]]
+        stage = f"xnli-{'trained' if trained else 'untrained'}-{language}"
+        key = [model.name, model.revision, methods, SETTINGS, erase and AUDIT]
+        return resume(self.state, stage, key, rows, work, chunk=15 if methods == ALL else 25)
 
+    def _perturbed(self, language: str) -> int:
+        return self.subset if language in ["en", *SUBSET_LANGUAGES] else 0
+
+    def explain(self, model: Any) -> dict[str, Any]:
+        """The subset gets every method, and in English erasure too; the rest, the cheap ones."""
         results = {}
         for language in ["en", *MAIN, *APART]:
-            first = self.subset if language in ["en", *SUBSET_LANGUAGES] else 0
-            head = (
-                run(language, self.items[:first], ALL, erase and language == "en") if first else []
-            )
-            results[language] = head + run(language, self.items[first:], methods, False)
+            first = self._perturbed(language)
+            results[language] = self._run(model, language, slice(first), ALL) if first else []
+            results[language] += self._run(model, language, slice(first, None), ONE_PASS)
         return results
+
+    def integrate(self, model: Any, results: dict[str, Any]) -> None:
+        """Add integrated gradients, the slowest part, to the results outside the subset."""
+        for language, found in results.items():
+            rest = slice(self._perturbed(language), None)
+            more = self._run(model, language, rest, INTEGRATED)
+            for result, extra in zip(found[rest], more, strict=True):
+                result["scores"] |= extra["scores"]
+                result["rows"] = result.get("rows", []) + extra.get("rows", [])
 
     def align(self, aligner: Any, results: dict[str, Any]) -> dict[str, Any]:
         """Links from English to each other language."""
@@ -170,9 +183,10 @@ def measure(data: Path, state: Path, n: int = 100, subset: int = 30) -> dict[str
     from faithlab.hf import Classifier, WordAligner
 
     model, aligner = Classifier(MODEL), WordAligner()
-    trained = run.explain(model, "xnli", GRADIENT, erase=True)
+    trained = run.explain(model)
     links = run.align(aligner, trained)
-    untrained = run.explain(model.randomised(0), "xnli-untrained", GRADIENT, erase=False)
+    untrained = run.explain(model.randomised(0))
+    run.integrate(model, trained)
 
     def table(size: int, pooled: list[str], apart: list[str]) -> dict[str, Any]:
         found = {k: _agreement(trained, untrained, links, k, size) for k in [*pooled, *apart]}

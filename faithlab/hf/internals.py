@@ -78,11 +78,12 @@ def token_scores(
     inputs = network.collate(rows)
     ids, layer = inputs["input_ids"], network.embedding
     vectors = layer(ids).detach().requires_grad_()
-    with torch.enable_grad():
-        attention = any(method.family in ATTENTION for method in methods)
-        logits, layers = network.run(inputs, vectors, attention=attention)
-    network.remember(rows, logits)
-    top = logits.argmax(dim=1).tolist()
+    families = {method.family for method in methods}
+    if families - {"integrated gradients", "activation"}:  # these need only the predicted class
+        with torch.enable_grad():
+            logits, layers = network.run(inputs, vectors, attention=bool(families & {*ATTENTION}))
+        network.remember(rows, logits)
+    top = network.answer(rows).argmax(axis=1).tolist()
     truth = [t if label is None else label for t, label in zip(top, labels, strict=True)]
     targets = {"prediction": top, "loss": truth}
 

@@ -108,7 +108,10 @@ class Network:
 
     def probabilities(self, texts: Sequence[tuple[str, ...]]) -> np.ndarray:
         """Class probabilities, one row a text. Only token sequences not seen before are run."""
-        rows = [self.encode(strings) for strings in texts]
+        return self.answer([self.encode(strings) for strings in texts])
+
+    def answer(self, rows: Sequence[Row]) -> np.ndarray:
+        """The same, for rows that are already encoded."""
         keys = [_key(row) for row in rows]
         new = [
             row for key, row in dict(zip(keys, rows, strict=True)).items() if key not in self._seen
