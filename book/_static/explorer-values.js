@@ -11,8 +11,8 @@ const explorerValues = (() => {
   });
   const text = (value) =>
     typeof value === "string" ? value : fourDecimals.format(value).replace(/^-(0\.0+)$/, "$1");
-  const fill = (template, values) =>
-    template.replace(new RegExp(slot, "g"), (_, name) => text(values[name]));
+  const slots = new RegExp(slot, "g");
+  const fill = (template, values) => template.replace(slots, (_, name) => text(values[name]));
 
   function values(run, settings, keep) {
     const { k } = settings;

@@ -41,7 +41,7 @@ def margin_map(
             f"got {holds.shape}"
         )
     levels = holds.astype(int) + holds.all(axis=2, keepdims=True)
-    axes = panels(2, 2, height=6.2, sharex=True, sharey=True)
+    axes = panels(2, 2, height=5.4, sharex=True, sharey=True)
     shades = ListedColormap(list(_SHADES.values()))
     for ax, claim, level in zip(axes.flat, claims, np.moveaxis(levels, 2, 0), strict=True):
         ax.pcolormesh(saliences, mus, level, cmap=shades, vmin=0, vmax=2, ec="white", lw=0.3)

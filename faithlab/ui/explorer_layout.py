@@ -95,7 +95,7 @@ def _scores() -> str:
 
     return _table(
         "scores",
-        "Rationales of k = {k}, with 95% intervals; dashes mark the floor and dots the ceiling",
+        "Rationales of k = {k}, with 95% intervals (dashed: floor; dotted: ceiling)",
         ["rationale", *(f"{metric}<br><small>{_BETTER[metric]}</small>" for metric in METRICS)],
         ([name, *(cell(name, m) for m in METRICS)] for name in (*_RATIONALES, "floor", "ceiling")),
     )
@@ -130,7 +130,7 @@ def _curves() -> str:
     )
     charts = "\n".join(map(_chart, METRICS))
     body = styled_only(
-        '<p class="explorer-title">Both metrics over k; the band marks k = {k}</p>\n'
+        '<p class="explorer-title">Both metrics over k</p>\n'
         f'<div class="explorer-charts">{charts}</div>\n<p class="explorer-legend">{legend}</p>'
     )
     return f'<div class="explorer-curves">{body}</div>'

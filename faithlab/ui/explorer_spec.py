@@ -45,7 +45,7 @@ WORDS = {
     "nothing worth explaining.",
     "everything": "With all {k} features cited every rationale is the same, so the metrics cannot "
     "tell them apart.",
-    "agree": "Attention {comprehensiveness} the floor on both metrics, " + _MARGINS,
+    "agree": "On both metrics attention {comprehensiveness} the floor, " + _MARGINS,
     "differ": "Attention {comprehensiveness} the floor on comprehensiveness but {sufficiency} it "
     "on sufficiency, " + _MARGINS,
     # An outcome of `Comparison`, inside a verdict.
@@ -62,6 +62,6 @@ WORDS = {
     # The status line.
     "idle": "These are the results at the defaults. Run the notebook to switch the controls on.",
     "busy": "Recomputing; faded results are old.",
-    "ready": "The results match the controls.",
+    "ready": "Move a slider, or press a preset.",
     "failed": "No result: {error}",
 }

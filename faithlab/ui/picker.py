@@ -35,6 +35,9 @@ class Picker:
         start: Mapping[str, Any] | None = None,
     ) -> None:
         self._controls = {label: list(values) for label, values in controls.items()}
+        for label, values in self._controls.items():
+            if not values:
+                raise ValueError(f"the control {label!r} has no values")
         start = start or {}
         for label, value in start.items():
             if value not in self._controls.get(label, []):

@@ -1,0 +1,123 @@
+"""Picker: as widgets, as HTML under the book's script, and in a real JupyterLab."""
+
+import inspect
+from pathlib import Path
+
+import nbformat
+import pytest
+from jupyter_lab import PATIENCE, run_all
+
+from faithlab.ui.picker import Picker
+
+pytest_plugins = ["jupyter_lab"]
+
+SCRIPT = Path(__file__).resolve().parents[1] / "book" / "_static" / "picker.js"
+MARKUP = "<b>$5 & up$</b> </script><!-- \\(x\\) &lt;"
+
+
+def sample():
+    return Picker(
+        lambda size, word: f"{size * 10:g} of {word}",
+        {"<i>size</i>": [0.5, 1, 4], "word": ["plain", MARKUP]},
+        start={"<i>size</i>": 1},
+    )
+
+
+def test_it_starts_where_it_is_told_and_follows_each_control():
+    picker = Picker(lambda a, b: a + b, {"a": [1, 2, 3], "b": [10, 20]}, start={"b": 20})
+    assert "<p>21</p>" in picker.output.value
+    for a, b in [(3, 20), (3, 10), (2, 10)]:
+        picker.inputs["a"].value, picker.inputs["b"].value = a, b
+        assert f"<p>{a + b}</p>" in picker.output.value
+
+
+def test_numbers_get_a_slider_and_anything_else_a_menu():
+    picker = Picker(lambda *_: "", {"n": [0.5, 2], "word": ["a", "b"], "flag": [False, True]})
+    kinds = [type(control).__name__ for control in picker.inputs.values()]
+    assert kinds == ["SelectionSlider", "Dropdown", "Dropdown"]
+
+
+def test_each_view_is_rendered_once_and_stored_once():
+    calls = []
+    picker = Picker(lambda n: calls.append(n) or f"parity {n % 2}", {"n": range(6)})
+    picker.inputs["n"].value = 5
+    assert calls == [0, 1, 2, 3, 4, 5]
+    assert picker._repr_mimebundle_()["text/html"].count("parity 1") == 1
+
+
+def test_the_stored_html_does_not_depend_on_the_widgets():
+    moved = sample()
+    moved.inputs["word"].value = MARKUP
+    assert moved._repr_mimebundle_()["text/html"] == sample()._repr_mimebundle_()["text/html"]
+
+
+@pytest.mark.parametrize("start", [{"n": 7}, {"m": 1}])
+def test_a_start_that_is_no_choice_is_named(start):
+    with pytest.raises(ValueError, match="which is not a choice"):
+        Picker(str, {"n": [1, 2]}, start=start)
+
+
+def test_a_control_without_values_is_named():
+    with pytest.raises(ValueError, match="'n' has no values"):
+        Picker(str, {"n": []})
+
+
+@pytest.mark.browser
+def test_the_book_s_script_switches_views_and_shows_markup_literally(browser, tmp_path):
+    html = sample()._repr_mimebundle_()["text/html"]
+    path = tmp_path / "page.html"
+    head = f'<!doctype html><meta charset="utf-8"><script src="{SCRIPT.as_uri()}"></script>'
+    path.write_text(head + html + html, encoding="utf-8")
+    with browser.new_page() as page:
+        page.goto(path.as_uri())
+        first, second = page.locator(".faithlab-picker").all()
+        slider = first.get_by_role("slider", name="<i>size</i>")
+        slider.press("ArrowRight")
+        first.get_by_role("combobox").select_option(label=MARKUP)
+        assert first.locator(".picker-view").inner_text() == f"40 of {MARKUP}"
+        assert slider.get_attribute("aria-valuetext") == "4"
+        assert second.locator(".picker-view").inner_text() == "10 of plain"
+        assert "Run the notebook" not in page.inner_text("body")
+
+
+@pytest.mark.browser
+def test_every_picker_in_the_book_changes_its_view(book, open_page):
+    marker = '<div class="faithlab-picker'
+    paths = [path for path in sorted(book.rglob("*.html")) if marker in path.read_text("utf-8")]
+    assert paths
+    for path in paths:
+        page = open_page(path.relative_to(book).with_suffix("").as_posix())
+        page.evaluate(
+            "document.querySelectorAll('.bd-article details').forEach(d => d.open = true)"
+        )
+        for picker in page.locator(".faithlab-picker").all():
+            seen = {picker.locator(".picker-view").inner_html()}
+            for control in picker.locator(":scope > label > :is(input, select)").all():
+                for key in ("Home", "End"):
+                    control.press(key)
+                    seen.add(picker.locator(".picker-view").inner_html())
+            assert len(seen) > 1 and "undefined" not in seen, path.name
+        page.close()
+
+
+@pytest.mark.browser
+def test_it_works_in_jupyterlab_and_shows_markup_literally(open_notebook):
+    from playwright.sync_api import expect
+
+    source = f"from faithlab.ui.picker import Picker\nMARKUP = {MARKUP!r}\n"
+    cell = nbformat.v4.new_code_cell(source + inspect.getsource(sample) + "sample()")
+    stored = {"text/html": sample()._repr_mimebundle_()["text/html"]}
+    cell.outputs = [nbformat.v4.new_output("display_data", stored)]
+    page = open_notebook([cell])
+    output = page.locator(".jp-OutputArea-output")
+    expect(output).to_contain_text("Run the notebook", timeout=PATIENCE)
+    expect(output.locator(".picker-view")).to_have_text("10 of plain")
+
+    run_all(page)
+    output.locator(".noUi-handle").press("ArrowRight")
+    view = output.locator(".widget-html")
+    expect(view).to_have_text("40 of plain", timeout=PATIENCE)
+    output.locator("select").select_option(index=1)
+    expect(view).to_have_text(f"40 of {MARKUP}", timeout=PATIENCE)
+    expect(output.locator(".widget-slider label")).to_have_text("<i>size</i>")
+    expect(output.locator("option").last).to_have_text(MARKUP)
