@@ -1,4 +1,4 @@
-"""A Sphinx extension: find the book's public address, and keep its pages off the network."""
+"""A Sphinx extension: find the book's public address, and mend what other extensions emit."""
 
 import os
 import re
@@ -55,7 +55,14 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
         context[assets][:] = filter(wanted, context[assets])
 
 
+def _name_folds(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """myst-nb gives every folded cell one label, which hides its own from a screen reader."""
+    if "body" in context:
+        context["body"] = context["body"].replace(' aria-label="Toggle hidden content"', "")
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", _launch_buttons)
     app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("html-page-context", _name_folds)
     return {"parallel_read_safe": True}

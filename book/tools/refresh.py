@@ -40,6 +40,9 @@ def _expand(cell: NotebookNode) -> list[NotebookNode]:
         meta.tags = [*meta.tags, "hide-cell"]
         meta.mystnb = {"code_prompt_show": "Solution in code", "code_prompt_hide": "Hide the code"}
         meta.jupyter = {"source_hidden": True, "outputs_hidden": True}
+        cell.source = f"# Solution\n{cell.source}"  # A folded cell still shows its first line.
+    if "hide-input" in meta.get("tags", []):
+        meta.jupyter = {"source_hidden": True}
     if "caption" not in meta:
         return [cell]
     caption, alt = meta.pop("caption"), meta.pop("alt")
