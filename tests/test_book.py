@@ -11,7 +11,7 @@ from refresh import NOTEBOOKS
 
 TOC = yaml.safe_load((NOTEBOOKS.parent / "_toc.yml").read_text())
 PAGES = [TOC["root"], *(chapter["file"] for part in TOC["parts"] for chapter in part["chapters"])]
-RAW_MARKUP = re.compile(r"\*\*\w|:::|```|\]\(|\{[a-z-]+\}`|\$\$|\$\\|\\\(|\\frac")
+RAW_MARKUP = re.compile(r"\*\*\w[^*\n]*\*\*|:::|```|\]\(|\{[a-z-]+\}`|\$\$|\$\\|\\\(|\\frac")
 
 
 def parse(path):

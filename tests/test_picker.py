@@ -93,7 +93,8 @@ def test_every_picker_in_the_book_changes_its_view(book, open_page):
         for picker in page.locator(".faithlab-picker").all():
             seen = {picker.locator(".picker-view").inner_html()}
             for control in picker.locator(":scope > label > :is(input, select)").all():
-                for key in ("Home", "End"):
+                # Both ends of a slider, and every option of a menu.
+                for key in ("End", "Home", *["ArrowDown"] * control.locator("option").count()):
                     control.press(key)
                     seen.add(picker.locator(".picker-view").inner_html())
             assert len(seen) > 1 and "undefined" not in seen, path.name
