@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import faithlab
-from faithlab.experiments.crosslingual import Agreement, word_lengths
+from faithlab.experiments.crosslingual import Agreement, word_lengths, word_positions
 
 DIAGONAL = {(0, 0), (1, 1), (2, 2)}
 
@@ -78,8 +78,9 @@ def test_controls_separate_real_links_from_shuffled_ones():
     assert "<b>" not in result._repr_html_()
 
 
-def test_word_length_counts_characters():
+def test_the_model_blind_controls():
     assert word_lengths([["Äpfel", "я"]]) == [[5, 1]]
+    assert word_positions([["Äpfel", "я"]]) == [[1, 2]]
 
 
 def test_without_torch_the_metric_works_and_the_wrapper_says_what_to_install():

@@ -12,8 +12,14 @@ from journal import resume
 from measure_sst2 import AUDIT, audit
 from public_data import XNLI, DataError, read_xnli
 from row_counter import RowCounter
+from scipy.stats import spearmanr
 
-from faithlab.experiments.crosslingual import Agreement, crosslingual_agreement, word_lengths
+from faithlab.experiments.crosslingual import (
+    Agreement,
+    crosslingual_agreement,
+    word_lengths,
+    word_positions,
+)
 
 MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 MAIN, APART, SUBSET_LANGUAGES = ["de", "es", "fr", "bg"], ["tr", "zh"], ["de", "es"]
@@ -126,7 +132,8 @@ def _agreement(trained: Any, untrained: Any, links: Any, language: str, n: int) 
         words = [result["words"] for result in trained[key][:n]]
         rng = np.random.default_rng(list(key.encode()))
         noise = [rng.standard_normal(len(each)) for each in words]
-        return {**scores(trained[key]), "word length": word_lengths(words), "random": noise}
+        blind = {"word length": word_lengths(words), "word position": word_positions(words)}
+        return {**scores(trained[key]), **blind, "random": noise}
 
     a, b = scores(untrained["en"]), scores(untrained[language])
     source, target = with_controls("en"), with_controls(language)
@@ -167,6 +174,7 @@ def _summarise(found: list[Agreement]) -> dict[str, Any]:
             "other prediction": [same(a, name, 0) for a in found],
             "shuffled": [a.shuffled[name].values for a in found],
             "minus word length": [a[name].values - a["word length"].values for a in found],
+            "minus word position": [a[name].values - a["word position"].values for a in found],
         }
         if name in found[0].untrained and name != "subword count":
             columns["untrained"] = [a.untrained[name].values for a in found]
@@ -185,8 +193,10 @@ def measure(data: Path, state: Path, n: int = 100, subset: int = 30) -> dict[str
     model, aligner = Classifier(MODEL), WordAligner()
     trained = run.explain(model)
     links = run.align(aligner, trained)
-    untrained = run.explain(model.randomised(0))
+    twin = model.randomised(0)
+    untrained = run.explain(twin)
     run.integrate(model, trained)
+    run.integrate(twin, untrained)
 
     def table(size: int, pooled: list[str], apart: list[str]) -> dict[str, Any]:
         found = {k: _agreement(trained, untrained, links, k, size) for k in [*pooled, *apart]}
@@ -210,6 +220,12 @@ def measure(data: Path, state: Path, n: int = 100, subset: int = 30) -> dict[str
         "accuracy": {language: accuracy(language) for language in trained},
         "rows": row_counts([r for results in trained.values() for r in results]),
         "untrained rows": row_counts([r for results in untrained.values() for r in results]),
+        "attention against position": summary(
+            [
+                spearmanr(a, range(len(a)))[0]
+                for a in (r["scores"]["attention"] for r in trained["en"])
+            ]
+        ),
         "all": table(n, MAIN, APART),
         "subset": table(subset, SUBSET_LANGUAGES, []),
         "erasure": erasure_summary([r["erasure"] for r in trained["en"][:subset]], ["floor"]),

@@ -84,8 +84,13 @@ def crosslingual_agreement(
 
 
 def word_lengths(sentences: Sequence[Sequence[str]]) -> list[list[int]]:
-    """The control that never sees a model: each word's number of characters."""
+    """A control that never sees a model: each word's number of characters."""
     return [[len(word) for word in words] for words in sentences]
+
+
+def word_positions(sentences: Sequence[Sequence[str]]) -> list[list[int]]:
+    """Another: each word's place in its text, counted from 1."""
+    return [list(range(1, len(words) + 1)) for words in sentences]
 
 
 class Agreement(Mapping[str, Estimate]):

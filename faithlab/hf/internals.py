@@ -17,8 +17,12 @@ from captum.attr import (
     Saliency,
 )
 
+from faithlab.core.checks import FaithlabWarning
 from faithlab.hf.methods import ATTENTION, Method
 from faithlab.hf.network import Network, Row
+
+# A real mean over the embedding axis is about 1e-3 of the norm; float32 rounding, about 1e-9.
+_CANCELLED = 1e-6
 
 
 def _explained(logits: Any, output: str) -> Any:
@@ -125,6 +129,14 @@ def token_scores(
         else:
             full = attribute(method.family, method.output).detach()
             values = full.norm(dim=2) if method.aggregation == "l2" else full.mean(dim=2)
+            if values.abs().max() < _CANCELLED * full.norm(dim=2).max():
+                warnings.warn(
+                    f"On this model the mean of {method.family} over the embedding axis cancels to "
+                    "zero, so its ranking is rounding error. Layer normalisation causes this; "
+                    "use L2.",
+                    FaithlabWarning,
+                    stacklevel=1,
+                )
         scores[method] = [
             value[: len(row["input_ids"])].cpu().numpy()
             for value, row in zip(values, rows, strict=True)

@@ -7,7 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.experiments.crosslingual import Agreement, crosslingual_agreement, word_lengths
+from faithlab.experiments.crosslingual import (
+    Agreement,
+    crosslingual_agreement,
+    word_lengths,
+    word_positions,
+)
 from faithlab.hf.aligner import WordAligner
 from faithlab.hf.classifier import Classifier
 from faithlab.hf.loading import Name
@@ -28,8 +33,8 @@ def evaluate_translations(
 ) -> Agreement:
     """Explain texts and their translations, align their words, and measure agreement.
 
-    The result maps each method, and the controls "word length", "subword count" and "random",
-    to its ρ. Printing it also shows `.where_same`, `.shuffled` and `.untrained`.
+    The result maps each method, and the controls "word length", "word position", "subword count"
+    and "random", to its ρ. Printing it also shows `.where_same`, `.shuffled` and `.untrained`.
 
     Args:
         classifier: A multilingual `Classifier`, or the name or folder of one.
@@ -61,6 +66,7 @@ def evaluate_translations(
     scores: dict[str, Sequence[Any]] = {
         **model.explain(texts, methods, **options),
         "word length": word_lengths(words),
+        "word position": word_positions(words),
         "subword count": model.subword_counts(texts),
         "random": [rng.standard_normal(len(each)) for each in words],
     }
