@@ -1,0 +1,103 @@
+"""The committed records: complete, small, consistent with the commands, and replayable."""
+
+import json
+from pathlib import Path
+
+import measure_sst2
+import measure_xnli
+import numpy as np
+import pytest
+import record_examples
+import record_reasoning
+
+from faithlab.experiments.chain_of_thought import probe_reasoning
+from faithlab.experiments.questions import make_questions
+from faithlab.experiments.records import load, replay
+
+FOLDER = Path(__file__).resolve().parents[1] / "notebooks" / "records"
+RAW, PUBLIC = ["reviews", "pairs", "reasoning"], ["alignment", "sst2", "xnli"]
+
+
+def record(name):
+    return load(FOLDER / f"{name}.json")
+
+
+def test_the_records_are_these_and_under_three_megabytes():
+    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(RAW + PUBLIC)
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) < 3_000_000
+
+
+@pytest.mark.parametrize("name", RAW + PUBLIC)
+def test_each_says_where_it_came_from(name):
+    saved = record(name)
+    assert {len(revision) for revision in saved["models"].values()} == {40}
+    assert saved["settings"]["dtype"] == "float32"
+    assert "model-written" in saved["examples"].lower() if name in RAW else saved["data"]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("reviews", record_examples.REVIEW_SETTINGS),
+        ("pairs", measure_xnli.SETTINGS),
+        ("reasoning", record_reasoning.SETTINGS),
+        ("sst2", measure_sst2.SETTINGS | measure_sst2.AUDIT),
+        ("xnli", measure_xnli.SETTINGS | measure_sst2.AUDIT),
+    ],
+)
+def test_each_was_made_with_the_commands_present_settings(name, settings):
+    assert record(name)["settings"].items() >= settings.items()
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_data_appears_as_aggregates_only(name):
+    def check(value):
+        if isinstance(value, dict | list):
+            assert len(value) < 30  # nothing has an entry for each example
+            for item in value.values() if isinstance(value, dict) else value:
+                check(item)
+        elif isinstance(value, str):
+            assert " " not in value
+
+    saved = json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+    check({field: value for field, value in saved.items() if field != "data"})
+
+
+def test_sample_sizes_and_row_counts():
+    sst2, xnli, error = record("sst2"), record("xnli"), record("alignment")["error"]
+    assert error.n == 447 and error.mean <= 0.06
+    assert sst2["mask"]["Shapley"]["sufficiency"]["aopc"].n >= 200
+    for language in ("de", "es", "fr", "bg", "tr", "zh"):
+        assert xnli["all"][language]["methods"]["integrated gradients (L2)"]["rho"].n >= 100
+    for language in ("de", "es"):
+        assert xnli["subset"][language]["methods"]["Shapley"]["rho"].n >= 30
+    for rows in (sst2["rows"], xnli["rows"], xnli["untrained rows"]):
+        assert rows["evaluated"] == rows["distinct"] > 0
+
+
+def test_replayed_erasures_give_the_recorded_occlusion():
+    reviews = record("reviews")["reviews"]
+    assert [" ".join(each["words"]) for each in reviews] == record_examples.REVIEWS
+    for operator, method in (("delete", "occlusion"), ("mask", "occlusion (by masking)")):
+        model = replay([r["words"] for r in reviews], [r[operator] for r in reviews], operator)
+        for i, review in enumerate(reviews):
+            n = len(review["words"])
+            drops = model.confidence[i] - model([i] * n, ~np.eye(n, model.width, dtype=bool))
+            np.testing.assert_allclose(drops, review["scores"][method], atol=1e-6)
+
+
+def test_the_transcripts_are_exactly_those_that_the_test_asks_for():
+    saved = record("reasoning")
+    replies = {(prompt, start): reply for prompt, start, reply in saved["transcripts"]}
+    questions = make_questions(**saved["settings"]["questions"])
+    probe_reasoning(lambda p: replies.pop((p, "")), questions, resume=lambda *key: replies.pop(key))
+    assert len(questions) >= 100
+    assert replies == {}
+
+
+def test_another_format_or_a_short_table_is_refused(tmp_path):
+    (tmp_path / "new.json").write_text('{"format": 2}')
+    with pytest.raises(ValueError, match="record format 2"):
+        load(tmp_path / "new.json")
+    with pytest.raises(ValueError, match="2 words but 3 recorded masks"):
+        replay([["a", "b"]], [[0.5] * 3], "delete")
