@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# The versions that made notebooks/records. pip takes a CPU build of torch if it can find one.
+MODEL_PINS := torch==2.13.0 transformers==5.27.1 captum==0.9.0
 # Jupyter must find this environment's kernel before any other called python3.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
@@ -27,7 +29,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 models: $(READY)
-	$(BIN)/pip install --quiet -r requirements.txt -e ".[models]"
+	$(BIN)/pip install --quiet -r requirements.txt -e ".[models]" $(MODEL_PINS)
 
 test-models: models
 	$(BIN)/pytest tests/models -m models

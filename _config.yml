@@ -48,3 +48,4 @@ sphinx:
     napoleon_use_ivar: true
     napoleon_attr_annotations: false
     default_role: literal
+    autodoc_mock_imports: [torch, transformers, captum, huggingface_hub, regex]

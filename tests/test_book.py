@@ -45,7 +45,7 @@ def test_page_renders_offline_fits_and_is_accessible(open_page, name, width, the
         assert article.locator("mjx-merror").count() == 0
     article.evaluate("""article => {
         article.querySelectorAll("details").forEach(details => details.open = true);
-        article.querySelectorAll(".toggle-hidden .admonition-title").forEach(title => title.click());
+        article.querySelectorAll(".toggle-hidden .admonition-title").forEach(t => t.click());
     }""")
     page.wait_for_function("document.getAnimations().every(a => a.playState !== 'running')")
     prose = article.evaluate("""article => {

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from faithlab.plots.legend import legend
 from faithlab.plots.style import INK, colour, literal, panels
 
 # Colour names the method, so shape has to name the series.
@@ -46,7 +47,7 @@ def intervals(series: Mapping[str, Mapping[str, Any]], label: str, ax: Axes | No
     axis.xaxis.set_major_locator(MaxNLocator(5))
     if len(series) > 1:
         marks = [Line2D([], [], color=INK, ls="", **style) for style in _SERIES[: len(series)]]
-        _legend(axis, marks, list(series), own_figure=ax is None)
+        legend(axis, dict(zip(series, marks, strict=True)), own_figure=ax is None)
     return axis
 
 
@@ -63,15 +64,5 @@ def interval_curves(
         axis.fill_between(shares, low, high, color=colour(name), alpha=0.12, lw=0)
     axis.set(xlabel="share of words cited", ylabel=label)
     axis.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    _legend(axis, lines, list(curves), own_figure=ax is None)
+    legend(axis, dict(zip(curves, lines, strict=True)), own_figure=ax is None)
     return axis
-
-
-def _legend(axis: Any, marks: list[Any], names: list[str], *, own_figure: bool) -> None:
-    labels = [literal(name) for name in names]
-    if own_figure:
-        axis.figure.legend(
-            marks, labels, loc="outside upper center", ncols=3, frameon=False, fontsize=10.5
-        )
-    else:
-        axis.legend(marks, labels, frameon=False)

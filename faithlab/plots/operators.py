@@ -43,7 +43,7 @@ def erased_points(
             grid[..., 0], grid[..., 1], p, levels=np.linspace(0, 1, 12), cmap=shades, alpha=0.55
         )
         ax.plot(*data.T, ".", color=INK, ms=4, label="data")
-        ax.plot(*points.T, "x", color=ACCENT, ms=6, mew=1.5, label="after erasing $x_2$")
+        ax.plot(*points.T, "x", color=ACCENT, ms=6, mew=1.5, label="after erasing x₂")
         ax.set(title=title, aspect="equal", xticks=[-1, 0, 1], yticks=[-1, 0, 1])
         ax.set(xlabel="$x_1$", ylabel="$x_2$")
         ax.label_outer()

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from faithlab.auditing.report import Report
 from faithlab.auditing.results import Result
 from faithlab.measure.metrics import METRICS
+from faithlab.plots.legend import legend
 from faithlab.plots.style import colour, colours, literal, panels
 
 _LABELS = ("comprehensiveness\n(higher is better)", "sufficiency\n(lower is better)")
@@ -32,11 +33,11 @@ def scores(report: Report, ax: Sequence[Axes] | None = None) -> Any:
     axes = panels(2, height=1.6 + 0.4 * len(report), sharey=True) if ax is None else _pair(ax)
     palette = colours(report)
     for axis, metric, label in zip(axes, METRICS, _LABELS, strict=True):
-        legend = {}
+        keys = {}
         for bound in _bounds(report):
             e = getattr(bound, metric)
             style: dict[str, Any] = {"color": colour(bound.name), "ls": _DASHES[bound.name]}
-            legend[bound.label] = axis.axvline(e.mean, **style)
+            keys[bound.label] = axis.axvline(e.mean, **style)
             axis.axvspan(e.low, e.high, color=style["color"], alpha=0.12, lw=0)
         for row, (name, result) in enumerate(report.items()):
             e = getattr(result, metric)
@@ -45,13 +46,13 @@ def scores(report: Report, ax: Sequence[Axes] | None = None) -> Any:
             )
             if result.floor and result.floor is not report.floor:
                 own = getattr(result.floor, metric).mean
-                (legend["floor at the mask's size"],) = axis.plot(
+                (keys["floor at the mask's size"],) = axis.plot(
                     own, row, "x", color=colour("floor")
                 )
         axis.set_yticks(range(len(report)), [literal(name) for name in report])
         axis.set(xlabel=label, ylim=(len(report) - 0.5, -0.5))
         axis.xaxis.set_major_locator(MaxNLocator(4))
-    _legend(axes, legend, own_figure=ax is None)
+    legend(axes[1], keys, own_figure=ax is None)
     return axes
 
 
@@ -73,11 +74,11 @@ def curves(report: Report, ax: Sequence[Axes] | None = None) -> Any:
     order = np.argsort(report.bins)
     sizes = np.array(report.bins)[order]
     for axis, metric, label in zip(axes, METRICS, _LABELS, strict=True):
-        legend = {}
+        keys = {}
         for i, result in enumerate(r for r in [*report.values(), *_bounds(report)] if r.curve):
             points = [getattr(result.curve[j], metric) for j in order]
             mean, low, high = np.array([(e.mean, e.low, e.high) for e in points]).T
-            (legend[literal(result.name)],) = axis.plot(
+            (keys[result.name],) = axis.plot(
                 sizes,
                 mean,
                 color=palette[result.name],
@@ -93,7 +94,7 @@ def curves(report: Report, ax: Sequence[Axes] | None = None) -> Any:
         else:
             axis.set_xlabel("parts cited, k")
             axis.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _legend(axes, legend, own_figure=ax is None)
+    legend(axes[1], keys, own_figure=ax is None)
     return axes
 
 
@@ -105,17 +106,3 @@ def _pair(ax: Sequence[Axes]) -> Sequence[Axes]:
     if np.shape(np.asarray(ax, dtype=object)) != (2,):
         raise ValueError("ax must be a pair of axes, one for each metric")
     return ax
-
-
-def _legend(axes: Any, entries: dict[str, Any], *, own_figure: bool) -> None:
-    if own_figure:
-        axes[0].figure.legend(
-            entries.values(),
-            entries,
-            loc="outside upper center",
-            ncols=3,
-            frameon=False,
-            fontsize=11,
-        )
-    else:
-        axes[1].legend(entries.values(), entries, frameon=False)
