@@ -7,7 +7,7 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from benchmarks.coverage import coverage
+from benchmarks.intervals import coverage
 from bs4 import BeautifulSoup
 from scipy import stats
 from scipy.special import expit

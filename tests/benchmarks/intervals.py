@@ -1,4 +1,4 @@
-"""How often the audit's 95% intervals hold the truth: python tests/benchmarks/coverage.py"""
+"""How often the audit's 95% intervals hold the truth: python tests/benchmarks/intervals.py"""
 
 import numpy as np
 from scipy.special import expit
