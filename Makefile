@@ -17,7 +17,7 @@ test: $(READY)
 	$(BIN)/pytest
 
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks/opening.ipynb
+	$(BIN)/jupyter lab notebooks/opening.ipynb $(if $(filter 0,$(shell id -u)),--allow-root)
 
 refresh: $(READY)
 	$(BIN)/python book/tools/refresh.py $(PAGES)
