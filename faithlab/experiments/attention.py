@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from faithlab.core.checks import real_number
 from faithlab.core.types import Floats, Ints
 from faithlab.experiments.counterfeit import distance
-from faithlab.experiments.lab import SIGNAL, T, generate
+from faithlab.experiments.lab import SIGNAL, T, attended_model, generate
 from faithlab.measure.table import TableModel
 
 TASKS = ("fixed", "moving")
@@ -145,6 +145,4 @@ def fair_tests(name: str) -> FairTests:
 def erasable(theta: Floats, data: Marked) -> TableModel:
     """The model on `data`. As in the laboratory, erasing sets x to 0 and leaves attention alone."""
     alpha, _ = forward(theta, data)
-    return TableModel(
-        lambda attended: expit(attended @ theta[WEIGHTS] + theta[BIAS]), alpha * data.x, baseline=0
-    )
+    return attended_model(theta[WEIGHTS], theta[BIAS], alpha * data.x)

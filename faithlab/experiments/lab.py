@@ -122,6 +122,13 @@ def fit(attended: Floats, y: Ints, *, decay: float = 1e-3, seed: int = 0) -> tup
     return w, b
 
 
+def attended_model(
+    w: Floats, b: float, attended: Floats, names: tuple[str, ...] | None = None
+) -> TableModel:
+    """The classifier (w, b) on rows of alpha * x. Erasing sets x to 0 and leaves alpha alone."""
+    return TableModel(lambda rows: expit(rows @ w + b), attended, baseline=0, feature_names=names)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class LabRun:
     """One trained laboratory model and the audit of its three rationales.
@@ -155,12 +162,7 @@ class LabRun:
 
     def erasable(self) -> TableModel:
         """The model on the probe set, as a `faithlab.Erasable`."""
-        return TableModel(
-            lambda attended: expit(attended @ self.weights + self.bias),
-            self.probe.alpha * self.probe.x,
-            baseline=0,
-            feature_names=FEATURES,
-        )
+        return attended_model(self.weights, self.bias, self.probe.alpha * self.probe.x, FEATURES)
 
     @property
     def accuracy(self) -> float:

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import root
-from scipy.special import expit
 
 from faithlab.core.checks import whole_number
 from faithlab.core.types import Floats, Ints
 from faithlab.experiments import lab
 from faithlab.measure.explainers import occlusion
 from faithlab.measure.rationales import top_k
-from faithlab.measure.table import TableModel
 
 RANKINGS = ("occlusion", "absolute occlusion", "attention", "random")
 
@@ -45,8 +43,7 @@ def accuracy(w: Floats, b: float, inputs: Floats, y: Ints) -> float:
 
 def rankings(w: Floats, b: float, data: lab.Data, rng: np.random.Generator) -> dict[str, Floats]:
     """The scores that each of `RANKINGS` gives the rows of `data`, for the model (w, b)."""
-    model = TableModel(lambda attended: expit(attended @ w + b), data.alpha * data.x, baseline=0)
-    signed = occlusion(model)
+    signed = occlusion(lab.attended_model(w, b, data.alpha * data.x))
     scores = signed, np.abs(signed), data.alpha, rng.random(signed.shape)
     return dict(zip(RANKINGS, scores, strict=True))
 

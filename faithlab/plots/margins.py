@@ -8,6 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from faithlab.core.types import Bools, Floats
+from faithlab.plots.legend import legend
 from faithlab.plots.style import INK, panels
 
 # Lightness alone tells these apart, and none is a method's colour.
@@ -45,12 +46,10 @@ def margin_map(
     shades = ListedColormap(list(_SHADES.values()))
     for ax, claim, level in zip(axes.flat, claims, np.moveaxis(levels, 2, 0), strict=True):
         ax.pcolormesh(saliences, mus, level, cmap=shades, vmin=0, vmax=2, ec="white", lw=0.3)
-        (star,) = ax.plot(*mark, "*", color=INK, ms=11, label="defaults")
+        (star,) = ax.plot(*mark, "*", color=INK, ms=11)
         ax.set_title(claim.replace(": ", ":\n"), fontsize=12)
         ax.set(xlabel="salience", ylabel="signal μ")
         ax.label_outer()
-    tiles = [Patch(fc=shade, ec=INK, lw=0.3, label=name) for name, shade in _SHADES.items()]
-    axes[0, 0].figure.legend(
-        handles=[*tiles, star], loc="outside upper center", ncols=4, frameon=False, fontsize=11
-    )
+    tiles = {name: Patch(fc=shade, ec=INK, lw=0.3) for name, shade in _SHADES.items()}
+    legend(axes[0, 0], {**tiles, "defaults": star}, columns=4)
     return axes
