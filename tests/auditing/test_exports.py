@@ -64,7 +64,7 @@ def assert_same(a, b):
         lambda: faithlab.audit_text(
             sentiment, ["good \ud83d 电影", "dull"], bins="all", target=[0, 1]
         ),
-        lambda: pickle.loads((STORED / "11e9d12/reports.pickle").read_bytes())["table"],
+        lambda: pickle.loads((STORED / "0.1.0/reports.pickle").read_bytes())["table"],
     ],
 )
 def test_a_saved_report_comes_back_whole(make, tmp_path):
@@ -78,10 +78,10 @@ def test_a_saved_report_comes_back_whole(make, tmp_path):
 
 
 def test_a_version_1_file_still_loads():
-    then, now = faithlab.load(STORED / "7ff73db/report-1.zip"), sample()
+    then, now = faithlab.load(STORED / "0.2.0/report-1.zip"), sample()
     pd.testing.assert_frame_equal(then.to_frame(), now.to_frame())
     pd.testing.assert_frame_equal(then.to_frame(curves=True), now.to_frame(curves=True))
-    with zipfile.ZipFile(STORED / "7ff73db/report-1.zip") as archive:
+    with zipfile.ZipFile(STORED / "0.2.0/report-1.zip") as archive:
         verdicts = json.loads(archive.read("report.json"))["verdicts"]
     assert [then.compare(name).verdict for name in then] == verdicts
     assert (then.version, then.target, then.settings["floor_draws"]) == ("0.2.0", 1, 32)
@@ -260,7 +260,7 @@ def test_a_broken_array_header_is_damage(tmp_path, old, new):
     def change(_, members):
         members["0.npy"] = members["0.npy"].replace(old, new)
 
-    path = rewritten(STORED / "7ff73db/report-1.zip", tmp_path / "damaged.zip", change)
+    path = rewritten(STORED / "0.2.0/report-1.zip", tmp_path / "damaged.zip", change)
     with pytest.raises(ValueError, match="damaged"):
         faithlab.load(path)
 

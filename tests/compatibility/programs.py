@@ -3,7 +3,7 @@
 To record a release, run this file with that release first on the path:
 
     git archive COMMIT faithlab | tar -x -C OLD
-    PYTHONPATH=OLD python tests/compatibility/programs.py COMMIT
+    PYTHONPATH=OLD python tests/compatibility/programs.py VERSION
 """
 
 import json
@@ -36,6 +36,7 @@ FRAME = pd.DataFrame(
 TEXTS = ["a good good film", "dull and slow", "good", "not a dull plot but a good one"] * 2
 WORD_SCORES = [_rng.random(len(text.split())) for text in TEXTS]
 PASSAGES = [["Ann keeps it.", "It rains.", f"Gate {i} is shut."] for i in range(7)]
+QUESTIONS = [faithlab.Question("What is 2 + 2?", "4", "5")]
 SMALL = {"bins": (1, 3), "floor_draws": 3, "exact_limit": 0}
 
 
@@ -60,8 +61,8 @@ def log_probability(prompts, answers):
     return [-len(a) / 9 * (1 + 9 * ("Ann" not in p)) - 1 / len(p) for p, a in pairs]
 
 
-class Days(faithlab.Erasable):
-    """The adapter in the manual of 7ff73db."""
+class Days(faithlab.Adapter):
+    """The adapter in the manual."""
 
     fixed_parts = True
 
@@ -70,10 +71,10 @@ class Days(faithlab.Erasable):
         days = [self.series.shape[1] // 24] * len(series)
         super().__init__(predict, days, operator="replace a day with the mean", **options)
 
-    def _evaluate(self, examples, keep):
+    def evaluate(self, examples, keep):
         rows = self.series[examples]
         erased = np.where(keep.repeat(24, axis=1), rows, rows.mean(axis=1, keepdims=True))
-        return self._ask(len(erased), erased)
+        return self.ask(erased)
 
     def read_explanation(self, given, what, **options):
         if np.shape(given) == self.series.shape:
@@ -138,12 +139,54 @@ def adapter(wrap, **more):
     return faithlab.audit_erasable(model, {"recency": np.indices(SERIES.shape)[1]}, k=1)
 
 
+def tied(wrap):
+    return faithlab.audit(wrap(binary), X, {"e": SCORES.round()}, 2, **SMALL)
+
+
+def early(wrap, **more):
+    """0.3.0 called "e" better, although it misses the shortcut."""
+    rows = np.ones((40, 14))
+    predict = wrap(lambda rows: 10 * rows[:, 0] + 0.3 * rows[:, 1])
+    given = {"e": np.eye(14)[1], "first": np.eye(14)[0]}
+    options = {"baseline": 0, "target": "score", "stop_early": True, "seed": 1}
+    return faithlab.audit(predict, rows, given, 1, **options, **more)
+
+
+def keywords(wrap, **more):
+    predict = wrap(lambda texts: ["Good." if "good" in text else "BAD" for text in texts])
+    given = {"said": [["good"], ["slow", "long"], [], ["dull plot"]] * 2}
+    return faithlab.audit_text(predict, TEXTS, given, target="label", **more)
+
+
+def letters(wrap, **more):
+    predict = wrap(lambda rows: np.where(rows[:, :3].sum(axis=1) > 0, "Up", "Down"))
+    return faithlab.audit(predict, X, {"e": SCORES}, target="label", **SMALL, **more)
+
+
+def shared(wrap):
+    return faithlab.audit(wrap(of_frame), FRAME, {"e": {"age", "dose"}})
+
+
+def claims(wrap, **more):
+    generate = wrap(lambda asked: ["It is Ann." if "Ann" in p else "No idea." for p in asked])
+    log = ["Who keeps it?"] * 7, PASSAGES, ["It is Ann [1]."] * 7
+    return faithlab.audit_claims(*log, generate=generate, recurs=str.__eq__, **more)
+
+
+def prose(wrap, **more):
+    respond = wrap(lambda texts: [("Bad" if "awful" in t else "Good", t[:9]) for t in texts])
+    return faithlab.probe_prose(respond, TEXTS, ["awful", "new"], insertions=3, **more)
+
+
 FIRST = [table, searched, resampled, frame, text, erasable]
+SECOND = [*FIRST, regression, sparse_rows, images, citations, adapter]
 PROGRAMS = {
-    "11e9d12": FIRST,
-    "7ff73db": [*FIRST, regression, sparse_rows, images, citations, adapter],
+    "0.1.0": FIRST,
+    "0.2.0": SECOND,
+    "0.3.0": [*SECOND, tied, early, keywords, letters, shared],
 }
-CACHED = [frame, text, erasable, sparse_rows, images, citations, adapter]
+CACHED = {"0.2.0": [frame, text, erasable, sparse_rows, images, citations, adapter]}
+CACHED["0.3.0"] = [*CACHED["0.2.0"], keywords, letters, claims, prose]
 
 
 def values(report):
@@ -161,6 +204,9 @@ def values(report):
                 found[f"{result.label}, {name}"] = getattr(result, name)
         if result.plausibility:
             found[f"{result.label}, plausibility"] = result.plausibility.values
+    for name in report:
+        for metric, each in (getattr(report.compare(name), "evidence", None) or {}).items():
+            found[f"{name}, wealth, {metric}"] = each.wealth
     return found
 
 
@@ -186,10 +232,20 @@ def record(release):
     (folder / "programs.pickle").write_bytes(pickle.dumps(reports))
     said = {name: words(report) for name, report in reports.items()}
     (folder / "words.json").write_text(json.dumps(said, indent=1) + "\n")
-    if release != "11e9d12":
+    if claims in CACHED.get(release, ()):
+        others = {each.__name__: each(lambda predict: predict) for each in (claims, prose)}
+        others["reasoning"] = faithlab.probe_reasoning(
+            lambda prompt: "The answer is (A).", QUESTIONS
+        )
+        others["compared"] = faithlab.compare_reports([reports["table"], reports["table"]])
+        others["robustness"] = faithlab.robustness([reports["table"], reports["table"]])
+        others["comparison"] = reports["early"].compare("e")
+        printed = {name: (each, repr(each)) for name, each in others.items()}
+        (folder / "others.pickle").write_bytes(pickle.dumps(printed))
+    if release in CACHED:
         for name, report in reports.items():
             report.save(folder / f"{name}.zip")
-        for program in CACHED:
+        for program in CACHED[release]:
             program(lambda predict: predict, cache=folder / f"{program.__name__}.db")
 
 

@@ -14,7 +14,7 @@ import pytest
 import faithlab
 from faithlab import _aliases, plots
 
-RELEASE = Path(__file__).with_name("11e9d12")
+RELEASE = Path(__file__).with_name("0.1.0")
 ROOT = RELEASE.parents[2]
 IMPORTS = [
     line

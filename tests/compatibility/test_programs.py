@@ -37,7 +37,7 @@ def test_a_program_gives_the_same_values(release, program):
     report = program(lambda predict: predict)
     assert_as_released(report, release, program)
     assert words(report)["table"] == said(release, program)["table"]
-    if release != "11e9d12":  # Its verdicts had no randomisation test, and could be false.
+    if release != "0.1.0":  # Its verdicts had no randomisation test, and could be false.
         assert words(report) == said(release, program)
 
 
@@ -50,21 +50,21 @@ def test_a_pickle_opens_whole_and_can_be_saved(release, program, tmp_path):
         assert words(each) == said(release, program)
 
 
-@pytest.mark.parametrize("program", PROGRAMS["7ff73db"])
+@pytest.mark.parametrize("program", PROGRAMS["0.2.0"])
 def test_a_saved_report_opens_whole(program):
-    report = faithlab.load(HERE / "7ff73db" / f"{program.__name__}.zip")
-    assert_as_released(report, "7ff73db", program)
-    assert words(report) == said("7ff73db", program)
+    report = faithlab.load(HERE / "0.2.0" / f"{program.__name__}.zip")
+    assert_as_released(report, "0.2.0", program)
+    assert words(report) == said("0.2.0", program)
 
 
-@pytest.mark.parametrize("program", CACHED)
+@pytest.mark.parametrize("program", CACHED["0.2.0"])
 def test_a_cache_still_answers_all_but_its_six_checks(program, tmp_path):
-    path = shutil.copy(HERE / "7ff73db" / f"{program.__name__}.db", tmp_path)
+    path = shutil.copy(HERE / "0.2.0" / f"{program.__name__}.db", tmp_path)
     for _ in range(2):
         rows = []
 
         def counted(predict, rows=rows):
             return lambda *batch: (rows.append(np.shape(batch[0])[0]), predict(*batch))[1]
 
-        assert_as_released(program(counted, cache=path), "7ff73db", program)
+        assert_as_released(program(counted, cache=path), "0.2.0", program)
         assert 0 < sum(rows) <= 6
