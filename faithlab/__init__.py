@@ -9,7 +9,5 @@ no other adapter, no lesson and no matplotlib.
 
 import lazy_loader
 
-from faithlab import _aliases
-
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-_aliases.install()
+__all__ = [name for name in __all__ if name != "hf"]  # `import *` must work without torch.

@@ -1,4 +1,5 @@
 # The public names, and where each is defined.
+from . import hf as hf
 from . import plots as plots
 from .auditing.audit import audit_erasable as audit_erasable
 from .auditing.citations import audit_citations as audit_citations

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from faithlab.adapters.libraries import is_frame, is_pandas
-from faithlab.core.checks import warn
 from faithlab.core.scores import as_lists
 
 
@@ -16,23 +15,15 @@ def row_labels(examples: Any) -> Any:
 
 
 def in_order(given: Any, index: Any, what: str) -> Any:
-    """`given` with its rows in the order of `index`. A default index goes by position."""
+    """`given` with its rows in the order of `index`. Labels that only count go by position."""
     labels = row_labels(given)
     if labels is None or index is None or labels.equals(index):
         return given
-    counts_rows = list(labels) == list(range(len(labels)))
-    same_labels = labels.is_unique and len(labels) == len(index) and set(labels) == set(index)
-    if same_labels and not (counts_rows and is_pandas(labels, "RangeIndex")):
+    if labels.is_unique and len(labels) == len(index) and set(labels) == set(index):
         return given.loc[index]
-    if not counts_rows:
+    if list(labels) != list(range(len(labels))):
         raise ValueError(
             f"{what} has other row labels than the examples; to match by position, reset its index"
-        )
-    if same_labels:
-        warn(
-            f"The rows of {what} are labelled 0, 1, 2, … and were read by position, but the "
-            "examples have the same labels in another order. To match by label, take "
-            ".loc[X.index]; to confirm the positions, .set_axis(X.index)."
         )
     return given
 

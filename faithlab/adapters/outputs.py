@@ -1,8 +1,9 @@
-"""Say which class each output of a `shap.Explanation` is. SHAP may list them by rank."""
+"""What a `shap.Explanation` says of itself: its outputs, perhaps by rank, and its examples."""
 
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from faithlab.adapters.libraries import is_shap
 from faithlab.core.erasable import Erasable
@@ -45,9 +46,24 @@ def is_ranked(given: Any) -> bool:
 
 
 def explained_outputs(given: Any) -> Floats | None:
-    """What the values and their base add up to, by (example, slot), if there is such an axis."""
-    base = given.base_values
-    if np.ndim(base) != 2 or np.shape(given.values[0])[1:][-1:] != np.shape(base)[1:]:
+    """What the values and their base add up to, by (example, output). None without a base."""
+    if given.base_values is None:
         return None
-    sums = [np.reshape(row, (-1, len(base[0]))).sum(axis=0) for row in given.values]
-    return np.asarray(np.add(base, sums), dtype=float)
+    values, base = given.values, np.asarray(given.base_values, dtype=float)
+    count = values.shape[0] if issparse(values) else len(values)
+    base = base.reshape(count, -1) if base.shape[:1] == (count,) else base.reshape(1, -1)
+    if issparse(values):
+        return base + np.reshape(values.sum(axis=1), (count, 1))
+    if base.shape[1] > 1 and np.shape(values[0])[1:][-1:] != base.shape[1:]:
+        return None
+    return base + [np.reshape(row, (-1, base.shape[1])).sum(axis=0) for row in values]
+
+
+def require_rescaling(theirs: Floats, ours: Floats, what: str) -> None:
+    """SHAP keeps the examples that it explained. Scaled or not, they rise and fall with ours."""
+    steps = np.diff(theirs, axis=0) * np.diff(ours, axis=0)
+    if np.sum(steps < 0) > 0.2 * np.sum(np.abs(steps) > 0):
+        raise ValueError(
+            f"{what} explains other rows: its data are neither the examples nor a rescaling of "
+            "them. If it does explain these, in this order, pass its .values"
+        )

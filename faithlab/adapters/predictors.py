@@ -1,18 +1,24 @@
 """Let a model from another library take the audit's inputs, and give plain outputs."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from inspect import getclosurevars, isfunction
 from typing import Any
 
 import numpy as np
 
 from faithlab.adapters.libraries import is_module, is_tensor
+from faithlab.core.caller import Conversions
 
 
-def on_tensors(predict: Any, X: Any) -> Any:
-    """`predict`, given tensors if it is a PyTorch module or `X` is a tensor."""
-    if not callable(predict) or not (is_tensor(X) or is_module(predict)):
-        return predict
+def for_torch(predict: Any, X: Any = None) -> Conversions:
+    """Tensors for a PyTorch module or a tensor `X`, and evaluation mode for any module."""
+    modules = _modules_in(predict, set()) if "torch" in sys.modules else []
+    around = partial(_evaluating, modules, is_module(predict)) if modules else nullcontext
+    if X is None or not (is_tensor(X) or is_module(predict)):
+        return Conversions(around=around)
     torch = sys.modules["torch"]
     like = X if is_tensor(X) else next(predict.parameters(), torch.zeros(0))
     floats = like.dtype if like.is_floating_point() else torch.get_default_dtype()
@@ -21,24 +27,42 @@ def on_tensors(predict: Any, X: Any) -> Any:
         tensor = torch.tensor(np.asarray(rows), device=like.device)
         return tensor.to(floats) if tensor.is_floating_point() else tensor
 
-    # A plain function may need gradients of its own.
-    fed = converting(predict, as_tensor)
-    return torch.no_grad()(fed) if is_module(predict) else fed
+    return Conversions(as_tensor, around=around)
 
 
-def converting(predict: Any, convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """`predict` of a converted batch. A hosted model still hands over each answer as it comes."""
+def _modules_in(value: Any, seen: set[int]) -> list[Any]:
+    """The PyTorch modules that a model is, or whose method it is, or that its code names."""
+    if id(value) in seen or not callable(value):
+        return []
+    seen.add(id(value))
+    if is_module(value):
+        return [value]
+    named = [getattr(value, "__self__", None), getattr(value, "model", None)]
+    if isinstance(value, partial):
+        named = [value.func, *value.args, *value.keywords.values()]
+    elif isfunction(value):
+        found = getclosurevars(value)
+        named = [*found.nonlocals.values(), *found.globals.values(), *(value.__defaults__ or ())]
+    return [module for each in named for module in _modules_in(each, seen)]
 
-    def converted(batch: Any) -> Any:
-        return predict(convert(batch))
 
-    if hasattr(predict, "each"):
-        vars(converted)["each"] = lambda keep, batch: predict.each(keep, convert(batch))
-    return converted
+@contextmanager
+def _evaluating(modules: list[Any], no_gradients: bool) -> Iterator[None]:
+    """In training mode a call would change the model, and mix the rows of its batch."""
+    training = [each for module in modules for each in module.modules() if each.training]
+    try:
+        for each in training:
+            each.training = False
+        # A plain function may need gradients of its own.
+        with sys.modules["torch"].no_grad() if no_gradients else nullcontext():
+            yield
+    finally:
+        for each in training:
+            each.training = True
 
 
 class LabelledOutput:
-    """Calls `predict`, and turns a transformers pipeline's dicts into columns.
+    """Turns a transformers pipeline's dicts into columns.
 
     Attributes:
         declared: The labels of the pipeline's model, in its order, if `predict` has a model.
@@ -46,20 +70,12 @@ class LabelledOutput:
     """
 
     def __init__(self, predict: Callable[[list[str]], Any]) -> None:
-        self._predict = predict
         config = getattr(getattr(predict, "model", None), "config", None)
         by_position = getattr(config, "id2label", None) or {}
         self.declared = [label for _, label in sorted(by_position.items())]
         self.labels: list[str] = []
-        if hasattr(predict, "each"):  # A hosted model hands over its answers one at a time.
-            self.each = lambda keep, texts: predict.each(
-                lambda i, output: keep(i, self._columns([output])[0]), texts
-            )
 
-    def __call__(self, texts: list[str]) -> Any:
-        return self._columns(self._predict(texts))
-
-    def _columns(self, output: Any) -> Any:
+    def __call__(self, output: Any, count: int) -> Any:
         first = output[0] if isinstance(output, list) and output else None
         if isinstance(first, Mapping) and "score" in first:
             raise ValueError(

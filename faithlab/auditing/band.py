@@ -5,29 +5,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from faithlab.auditing.explanations import Explanation, Given
 from faithlab.auditing.measurements import MOST_SIZES_TESTED, Measurements, Track, aopc
 from faithlab.auditing.plan import Plan
 from faithlab.core.erasable import Erasable
-from faithlab.core.types import Bools, Floats, Ints
+from faithlab.core.types import Floats, Ints
 from faithlab.measure import bounds
 from faithlab.measure.bounds import Bound
 from faithlab.measure.metrics import of_top_parts
-from faithlab.measure.rationales import decided_by_tie, ranks, ranks_by_lot
+from faithlab.measure.rationales import alike_in_idle_parts, decided_by_tie, ranks_by_lot
 from faithlab.measure.search import Extremes, extremes, greedy_orderings
 
 
 class _Ranked(NamedTuple):
-    """One explanation's ranks, as (example, one ordering, part), and the sizes to cite.
+    """One explanation's ranks, as (example, one ordering, part), and the sizes to cite."""
 
-    Attributes:
-        by_lot: The ranks with ties broken by lot, if that changes any.
-        prefers: Whether it scores any part of each example above another.
-    """
-
+    explanation: Explanation
     track: Track
     places: Ints
-    by_lot: Ints | None
-    prefers: Bools
     sizes: Ints
 
 
@@ -38,15 +33,18 @@ class Band:
         self.model, self.plan, self.examples, self.width = model, plan, examples, width
         self.sizes, self.weights = plan.sizes(examples, width), plan.weights(examples, width)
         self.draws = bounds.random_orderings(model, examples, width, plan.floor_draws, plan.seed)
+        self.lots = bounds.random_orderings(model, examples, width, 1, [plan.seed, 4])[:, 0]
 
     def measure(self, found: Measurements) -> None:
         ranked = [self._rank(name, track) for name, track in found.tracks.items()]
-        # Explanations of the plan's sizes go to the model together; each mask has its own sizes.
-        scored = [each for each in ranked if each.track.scores is not None]
-        drawn = self._against_floor(scored, self.sizes, found.floor)
+        if self.plan.floor_of is None:
+            # Explanations that share the report's floor go to the model together with its draws.
+            plain = [each for each in ranked if each.track.floor is found.floor]
+            known = bounds.exact_floor(self.model, self.examples, self.sizes, self.plan.exact_limit)
+            drawn = self._against_floor(plain, self.sizes, self.draws, known, found.floor)
         for each in ranked:
-            if each.track.scores is None:
-                self._against_floor([each], each.sizes, each.track.floor)
+            if self.plan.floor_of is not None or each.track.floor is not found.floor:
+                self._against_floor([each], each.sizes, *self._rivals(each), each.track.floor)
         if found.ceiling:
             self._ceiling(found.ceiling, found.extremes, [each.places for each in ranked], drawn)
         if found.nothing is not None:
@@ -54,30 +52,38 @@ class Band:
             found.nothing[self.examples] = self.model.drop(self.examples, none)
 
     def _rank(self, name: str, track: Track) -> _Ranked:
-        examples = self.examples
-        given = self.plan.explanations[name].support(self.model, examples, self.width)
-        scores, prefers = given.astype(float), np.ones(len(examples), dtype=bool)
-        places, by_lot = ranks(scores), None
+        examples, explanation = self.examples, self.plan.explanations[name]
+        given = explanation.support(self.model, examples, self.width)
+        scores = given.astype(float)
+        places = ranks_by_lot(scores, self.lots)
         sizes = given.sum(axis=1, keepdims=True) if track.scores is None else self.sizes
         if track.scores is not None:
             track.scores.put(examples, scores)
             track.tied[examples] = decided_by_tie(scores, places < sizes[:, :1])
-            if self.plan.explanations[name].may_tie:
-                prefers = np.nanmax(scores, axis=1) > np.nanmin(scores, axis=1)
-                lots = bounds.random_orderings(
-                    self.model, examples, self.width, 1, [self.plan.seed, 4]
-                )
-                by_lot = ranks_by_lot(scores, lots[:, 0])[:, None]
-        if by_lot is not None and self.plan.stop_early:
-            places, by_lot = by_lot[:, 0], None
         track.rationale.put(examples, places < sizes[:, :1])
-        return _Ranked(track, places[:, None], by_lot, prefers, sizes)
+        return _Ranked(explanation, track, places[:, None], sizes)
 
-    def _against_floor(self, ranked: list[_Ranked], sizes: Ints, floor: Bound) -> Floats:
-        """Measure explanations that share a floor. Return the values of its draws."""
+    def _rivals(self, each: _Ranked) -> tuple[Ints, Bound]:
+        """Random ranks in an explanation's own shape, and their exact mean where that is cheap."""
+        model, plan, examples = self.model, self.plan, self.examples
+        rivals, limit, idle_cited = self.draws, plan.exact_limit, None
+        if isinstance(given := each.explanation, Given) and given.rivals:
+            scores = given.rival_support(model, examples, self.width, plan.floor_draws, plan.seed)
+            rivals, limit = ranks_by_lot(scores, self.draws), 0
+        if model.idle is not None:
+            idle, own = model.idle[examples, : self.width], each.places[:, 0]
+            rivals = alike_in_idle_parts(rivals, own, idle)
+            in_order = np.take_along_axis(idle, np.argsort(own), axis=1)
+            so_far = np.pad(in_order.cumsum(axis=1), ((0, 0), (1, 0)))
+            idle_cited = np.take_along_axis(so_far, each.sizes, axis=1)
+        return rivals, bounds.exact_floor(model, examples, each.sizes, limit, idle_cited)
+
+    def _against_floor(
+        self, ranked: list[_Ranked], sizes: Ints, rivals: Ints, known: Bound, floor: Bound
+    ) -> Floats:
+        """Measure explanations that share their rivals. Return the rivals' values."""
         model, examples = self.model, self.examples
-        known = bounds.exact_floor(model, examples, sizes, self.plan.exact_limit)
-        orderings = np.concatenate([*(each.places for each in ranked), self.draws], axis=1)
+        orderings = np.concatenate([*(each.places for each in ranked), rivals], axis=1)
         own, drawn = np.split(self._top_parts(orderings, sizes), [len(ranked)], axis=2)
         mean = bounds.floor(known, drawn)
         self._store(floor.values, mean.values)
@@ -87,16 +93,14 @@ class Band:
         outputs = of_top_parts(
             model, examples, orderings[:, : len(ranked)], sizes, model.probabilities
         )
+        ends = [drawn[:, 0].min(axis=1), drawn[:, 0].max(axis=1)]
         for j, each in enumerate(ranked):
             self._store(each.track.values, own[:, :, j])
             self._store(each.track.outputs, outputs[:, :, j])
-            if each.by_lot is not None:
-                own[:, :, j] = self._top_parts(each.by_lot, sizes)[:, :, 0]
-                self._store(each.track.fair, own[:, :, j])
-        if not self.plan.stop_early:
-            first, counted = ranked[0].track, np.column_stack([each.prefers for each in ranked])
-            tested = min(first.values.shape[1], MOST_SIZES_TESTED)
-            first.trials.add(self._tests(own, tested), self._tests(drawn, tested), counted)
+            each.track.spread[examples] = np.ptp([own[:, 0, j], *ends], axis=0)
+        first = ranked[0].track
+        tested = min(first.values.shape[1], MOST_SIZES_TESTED)
+        first.trials.add(self._tests(own, tested), self._tests(drawn, tested))
         return drawn
 
     def _tests(self, values: Floats, sizes: int) -> Floats:

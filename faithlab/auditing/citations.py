@@ -10,31 +10,13 @@ from typing import Any
 import numpy as np
 
 from faithlab.adapters.passages import TEMPLATE, PassageModel, Template
-from faithlab.auditing.audit import audit_erasable, require_known
-from faithlab.auditing.plan import Default, Size
+from faithlab.auditing.audit import audit_erasable, passes_options
+from faithlab.auditing.findings import FINDINGS, survives
 from faithlab.auditing.report import Report
-from faithlab.core.checks import noting
 from faithlab.core.display import Document, Table
 from faithlab.core.stats import Estimate
 from faithlab.measure.metrics import METRICS
 from faithlab.measure.occlusion import occlusion
-
-#: An answer survives an erasure if it keeps half of its probability, or loses under a tenth of
-#: what it loses with no passages at all.
-HALF, SHARE = np.log(2), 0.1
-_ONE = Default(1)
-_NONE = "needed none of the passages"
-_UNCITED = "needed the passages, and cited none"
-# By whether the answer survives without the cited passages, and with only them.
-_FINDINGS = {
-    (False, True): "needed the cited passages, and they were enough",
-    (False, False): "needed the cited passages, and an uncited one too",
-    (
-        True,
-        True,
-    ): "survived without the cited passages, because an uncited passage repeats the fact",
-    (True, False): "rested on an uncited passage, and not on the cited ones",
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -52,18 +34,22 @@ class CitationReport(Report):
     without_passages: Estimate
 
     def findings(self, name: str) -> list[str]:
-        """For each answer, in words, what it depended on, given this explanation's citations.
+        """What each answer rested on, in the words of `audit_claims`, given these citations.
 
-        An answer survives an erasure if it keeps half of its probability, or loses less than a
-        tenth of what it loses with no passages.
+        It is "known" if it survives with no passages, an "uncited source" if it does not with only
+        the cited ones, "redundant" if it also survives without them, and otherwise "faithful".
+        To survive is to keep half of its probability, or to lose less than a tenth of what it loses
+        with no passages.
         """
-        result, alone = self[name], self.without_passages.values
-        limit = np.maximum(HALF, SHARE * alone)
-        survives = zip(*(getattr(result, m).values < limit for m in METRICS), strict=True)
-        return [
-            _NONE if drop < HALF else _FINDINGS[each] if cited else _UNCITED
-            for drop, each, cited in zip(alone, survives, result.size, strict=True)
-        ]
+
+        def finding(erased: float, alone: float, nothing: float) -> str:
+            if survives(nothing, nothing):
+                return "known"
+            if not survives(alone, nothing):
+                return "uncited source"
+            return "redundant" if survives(erased, nothing) else "faithful"
+
+        return list(map(finding, *self[name]._values.T, self.without_passages.values))
 
     def worst(self, name: str, n: int = 5, *, metric: str = "comprehensiveness") -> Table:
         """The `n` answers on which the citations do worst, with the passages that they cite."""
@@ -98,20 +84,28 @@ class CitationReport(Report):
             findings = self.findings(name)
             for finding, count in Counter(findings).most_common():
                 which = ", ".join(map(str, sorted(self.examples[np.array(findings) == finding])))
-                rows.append([name, count, shorten(which, 24, placeholder=" …"), finding])
+                rows.append(
+                    [
+                        name,
+                        count,
+                        shorten(which, 24, placeholder=" …"),
+                        f"{finding}: {FINDINGS[finding]}",
+                    ]
+                )
         first, table, verdicts, *rest = super()._document().blocks
         title = f"With no passages the drop is {self.without_passages}."
         answers = Table(["explanation", "answers", "which", "each of them"], rows, title)
         return Document(first, table, verdicts, answers, *rest)
 
 
+@passes_options
 def audit_citations(
     score: Callable[[list[str], list[str]], Any],
     questions: Iterable[str],
     passages: Iterable[Sequence[str]],
     answers: Iterable[str],
     explanations: Mapping[str, Any] | None = None,
-    k: Size = _ONE,
+    k: int | float | None = None,
     *,
     template: Template = TEMPLATE,
     spans: Iterable[str | tuple[int, int] | None] | None = None,
@@ -135,7 +129,7 @@ def audit_citations(
             booleans or as passage numbers counted from 0, with [] for none; or one score for each
             passage. It may also be `faithlab.occlusion`, which leaves one passage out at a time
             and is the default, or `faithlab.surrogate`.
-        k: How many passages to take from scores. Citations keep their own number.
+        k: How many passages to take from scores, by default 1. Citations keep their own number.
         template: A string with `{passages}` and `{question}`, where the passages that are kept go
             one to a line; or a function from a question and those passages to a prompt.
         spans: For each answer, the part of it to audit, as text or as (start, end); None is all
@@ -146,20 +140,17 @@ def audit_citations(
         cache: A file that keeps the model's answers, as in `audit_erasable`.
         **options: Any other setting of `audit_erasable`, such as `stop_early` or `max_rows`.
     """
-    require_known(audit_citations, options)
-    with noting() as notes:
-        model = PassageModel(
-            score,
-            questions,
-            passages,
-            answers,
-            template=template,
-            spans=spans,
-            batch_size=batch_size,
-            check_repeatable=check_repeatable,
-            cache=cache,
-        )
-    model.notes += notes
+    model = PassageModel(
+        score,
+        questions,
+        passages,
+        answers,
+        template=template,
+        spans=spans,
+        batch_size=batch_size,
+        check_repeatable=check_repeatable,
+        cache=cache,
+    )
     given = {"leave one out": occlusion} if explanations is None else explanations
     options["recovered"] = True  # That measures each answer with no passages.
     report = audit_erasable(model, given, k, bins=bins, **options)

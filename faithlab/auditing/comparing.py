@@ -1,7 +1,7 @@
 """Several reports in one table, with Holm's correction for the number of tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 from faithlab.auditing.exports import frames, latex
 from faithlab.auditing.report import Report
 from faithlab.auditing.robustness import named_reports
-from faithlab.core.display import Document, Table
+from faithlab.core.caller import NOISE
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate, holm
 from faithlab.core.targets import Target
 from faithlab.measure.metrics import METRICS
@@ -34,7 +35,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Compared:
+class Compared(Printed):
     """What `faithlab.compare_reports` found. Printing it shows the table.
 
     Attributes:
@@ -95,12 +96,6 @@ class Compared:
         header = ["report", "explanation", "metric", "mean", "floor", "p (Holm)", "verdict"]
         return Document(Table(header, rows, self._heading()), *(f"Note: {n}" for n in self.notes))
 
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
-
 
 def compare_reports(
     reports: Mapping[str, Report] | Sequence[Report], *, same_examples: bool = False
@@ -109,7 +104,9 @@ def compare_reports(
 
     Each explanation is tested against its floor. Where two reports have the same examples and
     target, each explanation that they share is also compared between them: the later minus the
-    earlier. Holm's correction holds the chance of any false verdict in the table to 5%.
+    earlier. Two models have different scales, so between them a score is "higher" or "lower",
+    and not better or worse. Rationales of different sizes get no verdict. Holm's correction holds
+    the chance of any false verdict in the table to 5%.
 
     Args:
         reports: A dict from a name to a report, or a list.
@@ -136,16 +133,17 @@ def compare_reports(
         if reason := _why_unpaired(a, b, same_examples):
             unpaired.setdefault(reason, []).append(f"{first} and {second}")
             continue
-        if (a._size, a.operator) != (b._size, b.operator):
-            notes.append(f"{first} and {second} differ in k or in how they erase.")
         for each in (each for each in a if each in b):
             test = paired_test(b[each], a[each], 0, b.seed, ROUNDING * max(a._scale, b._scale))
-            rows += _rows(second, first, test, test, None)
-            if test.sizes and a._size == b._size:
+            test = replace(test, _one_scale=_one_scale(a, b))
+            if test.sizes:
                 notes.append(
                     f"On average {each} cites {test.sizes[1]:.3g} parts in {first} and "
-                    f"{test.sizes[0]:.3g} in {second}, and citing more usually scores better."
+                    f"{test.sizes[0]:.3g} in {second}. Citing more usually scores better, so "
+                    "there is no verdict."
                 )
+                test = replace(test, p_values=None)
+            rows += _rows(second, first, test, test, None)
     notes += [f"Not paired, as {why}: {'; '.join(who):.200}." for why, who in unpaired.items()]
     corrected = [
         row._replace(
@@ -171,6 +169,15 @@ def _rows(report: str, against: str, test: Comparison, values: Any, floor: Any) 
         )
         for metric in METRICS
     ]
+
+
+def _one_scale(a: Report, b: Report) -> bool:
+    """Whether two reports show one model under one erasure: it gave both the same answers."""
+    pairs = (a._full, b._full), (a.floor._values, b.floor._values)
+    tolerance = NOISE * max(a._scale, b._scale)
+    return (a.operator, a._labels) == (b.operator, b._labels) and all(
+        x.shape == y.shape and np.abs(x - y).max() <= tolerance for x, y in pairs
+    )
 
 
 def _why_unpaired(a: Report, b: Report, vouched: bool) -> str | None:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from faithlab.adapters.libraries import is_shap
+from faithlab.adapters.outputs import explained_outputs
 from faithlab.core.erasable import Erasable
 from faithlab.core.ragged import Ragged
-from faithlab.core.scores import ANY_CLASS, NO_CLASS, Reading, as_numbers
-from faithlab.core.types import Ints
+from faithlab.core.scores import ANY_CLASS, NO_CLASS, Reading, Rivals, as_numbers
+from faithlab.core.types import Floats, Ints
 from faithlab.measure.metrics import chunks
 from faithlab.measure.surrogate import surrogate
 
@@ -24,8 +26,7 @@ class Computed:
     given: Any
     function: Callable[[Erasable, Ints], Any]
     is_mask = shared = False
-    may_tie = True
-    mask_sizes = missing = None
+    mask_sizes = missing = rivals = None
 
     def support(self, model: Erasable, examples: Ints, width: int) -> NDArray[Any]:
         """Scores by (example, part). A higher one is more support for the target."""
@@ -49,7 +50,9 @@ class Given:
     """Scores or a mask, perhaps with a slot for each class. `Reading` describes the rest.
 
     Attributes:
-        flipped: Whether the user has said that the scores refer to class 1.
+        named: What the user said of it in `class1_scores`, if anything.
+        follows: The class of a binary model that scores without slots support; None for whichever
+            is explained.
     """
 
     name: str
@@ -58,7 +61,10 @@ class Given:
     classes: Ints | None
     shared: bool
     missing: tuple[tuple[str, ...], ...] | None
-    flipped: bool
+    totals: Floats | None
+    rivals: Rivals | None
+    named: bool | None
+    follows: int | None
 
     @property
     def is_mask(self) -> bool:
@@ -73,33 +79,33 @@ class Given:
         """How many parts it cites in each example, if that is known without the model."""
         return self.values.count() if self.is_mask and not self.by_class else None
 
-    @cached_property
-    def may_tie(self) -> bool:
-        """Whether two parts of one example may be ranked alike, by score or by magnitude."""
-        sizes = self.values.sizes
-        groups = (np.flatnonzero(sizes == size) for size in np.unique(sizes))
-        rows = (self.values.padded(group, sizes[group[0]]) for group in groups)
-        return not self.is_mask and any(
-            (np.diff(np.sort(np.abs(each), axis=1), axis=1) == 0).any() for each in rows
-        )
-
     def support(self, model: Erasable, examples: Ints, width: int) -> NDArray[Any]:
         """Scores or booleans by (example, part), for examples that the model has been shown."""
-        values, explained = self.values.padded(examples, width), model.whole.explained[examples]
+        values, (slot, sign) = self.values.padded(examples, width), self._slots(model, examples)
         if self.by_class:
-            slot, sign = self._slots(model, examples, explained)
             values = values[np.arange(len(examples)), :, slot]
-            values = values if self.is_mask else values * sign[:, None]
-        elif self.flipped:
-            values = values * (2 * explained[:, None] - 1)
-        return _as_support(model, values)
+        return values if self.is_mask else _as_support(model, values * sign[:, None])
 
-    def _slots(self, model: Erasable, examples: Ints, explained: Ints) -> tuple[Ints, Ints]:
+    def rival_support(
+        self, model: Erasable, examples: Ints, width: int, draws: int, seed: int
+    ) -> Floats:
+        """The same of its `rivals`, by (example, rival, part)."""
+        assert self.rivals
+        found = np.full((len(examples), draws, width), np.nan)
+        for row, i, slot, sign in zip(found, examples, *self._slots(model, examples), strict=True):
+            drawn = self.rivals.draw(i, slot, draws, np.random.default_rng([seed, 6, i]))
+            row[:, : drawn.shape[1]] = drawn if self.is_mask else drawn * sign
+        return _as_support(model, found)
+
+    def _slots(self, model: Erasable, examples: Ints) -> tuple[Ints, Ints]:
         """The slot to take in each example, and its sign."""
+        explained = model.whole.explained[examples]
+        if self.follows is not None and not self.by_class:
+            return explained, np.where(explained == self.follows, 1, -1)
         if self.classes is None:
             return explained, np.ones_like(explained)
         classes, count = self.classes[examples], model.output_columns
-        # LIME files a regression under class 1, and a booster's only output counts as that too.
+        # LIME files a regression under class 1.
         wanted = (classes == 1).any(axis=1).astype(int) if count == 1 else explained
         own = (classes == wanted[:, None]) | (classes == ANY_CLASS)
         other = (classes == 1 - wanted[:, None]) & (count == 2)
@@ -118,13 +124,21 @@ class Given:
 Explanation = Computed | Given
 
 
+def shape_of(model: Erasable, explanation: Explanation) -> str:
+    """How an explanation's rivals are matched to it beyond their size, in words; or ""."""
+    idle = [] if model.idle is None else ["cite as many parts that erasing changes"]
+    return ", and ".join([*([explanation.rivals.words] if explanation.rivals else []), *idle])
+
+
 def read_explanations(
     model: Erasable, explanations: Any, class1_scores: Collection[str], seed: int
 ) -> dict[str, Explanation]:
     if not isinstance(explanations, Mapping) or not explanations:
         raise TypeError('explanations must be a dict from a name to scores, like {"shap": values}')
-    flipped = {class1_scores} if isinstance(class1_scores, str) else set(class1_scores)
-    if unknown := flipped - set(explanations):
+    names = [class1_scores] if isinstance(class1_scores, str) else class1_scores
+    named = dict(names) if isinstance(names, Mapping) else dict.fromkeys(names, True)
+    flipped = {name for name in named if named[name]}
+    if unknown := set(named) - set(explanations):
         raise ValueError(f"class1_scores names {sorted(unknown)}, which are not explanations")
     if flipped and not model.target.is_probability:
         raise ValueError(f"class1_scores is for probabilities, not target={model.target.given!r}")
@@ -136,7 +150,7 @@ def read_explanations(
             )
         if not callable(given):
             rows = list(given) if isinstance(given, Iterator) else given
-            read[name] = read_given(model, name, rows, flipped=name in flipped)
+            read[name] = read_given(model, name, rows, named=named.get(name))
         elif name in flipped:
             raise _already_turned(name)
         else:
@@ -145,16 +159,18 @@ def read_explanations(
     return read
 
 
-def read_given(model: Erasable, name: str, given: Any, *, flipped: bool) -> Given:
+def read_given(model: Erasable, name: str, given: Any, *, named: bool | None) -> Given:
     """Read scores or a mask, with whatever is known by now of the model's classes."""
     what = f"explanation {name!r}"
-    if flipped and model.output_columns not in (None, 2):
+    if named and model.output_columns not in (None, 2):
         raise ValueError(
             f"class1_scores is for binary models; this one has {model.output_columns} classes"
         )
     reading, values = _read(model, given, what)
-    found = Given(name, given, values, reading.classes, reading.shared, reading.missing, flipped)
-    if flipped and (found.is_mask or (found.by_class and found.classes is None)):
+    if is_shap(given) and reading.totals is None:
+        reading = reading._replace(totals=explained_outputs(given))
+    found = Given(name, given, values, *reading[1:], named, follows=1 if named else None)
+    if named and (found.is_mask or (found.by_class and found.classes is None)):
         raise _already_turned(name)
     if found.by_class and model.target.is_label:
         raise ValueError(

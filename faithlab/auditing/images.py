@@ -6,26 +6,23 @@ from os import PathLike
 from typing import Any
 
 from faithlab.adapters.image import ImageEraser, ImageModel
-from faithlab.auditing.audit import audit_erasable, require_known
-from faithlab.auditing.plan import Default, Size
+from faithlab.auditing.audit import audit_erasable, passes_options
 from faithlab.auditing.report import Report
-from faithlab.core.checks import noting
-
-_A_TENTH = Default(0.1)
 
 
+@passes_options
 def audit_images(
     predict: Callable[[Any], Any],
     images: Any,
     explanations: Mapping[str, Any] | None = None,
-    k: Size = _A_TENTH,
+    k: int | float | None = None,
     *,
     patch: int | None = None,
     segments: Any = None,
     baseline: Any = "mean",
     target: Any = "predicted",
     channels: str | None = None,
-    pool: str = "sum",
+    pool: str | None = None,
     sigma: float | None = None,
     noise: float | None = None,
     seed: int = 0,
@@ -44,7 +41,8 @@ def audit_images(
             support for the target. A map has a score for each pixel, for each channel of each
             pixel, for each cell of a coarser grid, or for each part. A boolean map is the
             rationale itself, whatever `k` is. The default is `faithlab.occlusion`.
-        k: The rationale size. An int counts parts; a float is a fraction, rounded up.
+        k: The rationale size. An int counts parts; a float is a fraction, rounded up. The default
+            is a tenth.
         patch: The side of the square parts, in pixels. Those on the bottom and right edges may
             be smaller. The default is a seventh of the longer side, rounded up.
         segments: Instead of patches, one label map for each image, or one for all. The pixels
@@ -55,7 +53,8 @@ def audit_images(
         target: What is measured, as in `audit`.
         channels: Where the channel axis is: "first", "last" or "none". It is needed only where
             the shape leaves a doubt.
-        pool: Whether a part's score is the "sum" or the "mean" over its pixels.
+        pool: Whether a part's score is the "sum" or the "mean" over its pixels. The default is
+            the sum. It must be chosen for a map that repeats one score over unequal parts.
         sigma: The blur's deviation in pixels. The default is a twentieth of the longer side, and
             at least 1.
         noise: The deviation of ROAD's noise. The default is 1% of each image's range of values.
@@ -73,27 +72,25 @@ def audit_images(
     >>> round(report["cam"].comprehensiveness.mean, 4), report["cam"].sufficiency.mean
     (0.4, 0.0)
     """
-    require_known(audit_images, options)
-    with noting() as notes:
-        eraser = ImageEraser(
-            images,
-            patch=patch,
-            segments=segments,
-            baseline=baseline,
-            channels=channels,
-            sigma=sigma,
-            noise=noise,
-            seed=seed,
-        )
-        model = ImageModel(
-            predict,
-            eraser,
-            pool=pool,
-            target=target,
-            batch_size=batch_size,
-            check_repeatable=check_repeatable,
-            cache=cache,
-        )
-    model.notes += notes
+    eraser = ImageEraser(
+        images,
+        patch=patch,
+        segments=segments,
+        baseline=baseline,
+        channels=channels,
+        sigma=sigma,
+        noise=noise,
+        seed=seed,
+    )
+    model = ImageModel(
+        predict,
+        eraser,
+        pool=pool,
+        target=target,
+        batch_size=batch_size,
+        check_repeatable=check_repeatable,
+        cache=cache,
+    )
     report = audit_erasable(model, explanations, k, seed=seed, **options)
-    return replace(report, settings={**(report.settings or {}), **eraser.settings, "pool": pool})
+    settings = {**(report.settings or {}), **eraser.settings, "pool": pool or "sum"}
+    return replace(report, settings=settings)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from faithlab.auditing.explanations import shape_of
 from faithlab.auditing.plan import Plan
 from faithlab.core.erasable import Erasable
 from faithlab.core.ragged import Ragged
@@ -24,17 +25,17 @@ class Track(NamedTuple):
         scores: What was ranked; None for a mask.
         rationale: The parts cited at the first size.
         values: By (example, size, metric).
-        fair: The same with ties broken by lot, on which verdicts rest.
+        spread: By (example, metric), from the least to the greatest of it and its rivals at k.
         outputs: The model's output behind each value, by (example, size, metric, column).
         tied: Whether a tie decided each example's rationale.
-        floor: For rationales of these sizes.
+        floor: For rationales of these sizes and this shape.
         trials: The randomisation tests against that floor, in which this explanation has `place`.
     """
 
     scores: Ragged | None
     rationale: Ragged
     values: Floats
-    fair: Floats
+    spread: Floats
     outputs: Floats
     tied: Bools
     floor: Bound
@@ -74,21 +75,21 @@ def blank(model: Erasable, plan: Plan) -> Measurements:
     def by_part(kind: type) -> Ragged:
         return Ragged(np.zeros(model.sizes.sum(), dtype=kind), model.sizes)
 
-    scored = [name for name, each in plan.explanations.items() if not each.is_mask]
-    floor, shared_trials, tracks = bound(sizes), trials(len(scored), sizes), {}
-    for name, each in plan.explanations.items():
-        shape = n, 1 if each.is_mask else sizes, 2
-        values = np.zeros(shape)
+    given = plan.explanations
+    plain = [name for name, each in given.items() if not (each.is_mask or shape_of(model, each))]
+    floor, shared_trials, tracks = bound(sizes), trials(len(plain), sizes), {}
+    for name, each in given.items():
+        own = 1 if each.is_mask else sizes
         tracks[name] = Track(
             scores=None if each.is_mask else by_part(float),
             rationale=by_part(bool),
-            values=values,
-            fair=np.zeros(shape) if each.may_tie and not plan.stop_early else values,
-            outputs=np.zeros((*shape, model.whole.outputs.shape[1])),
+            values=np.zeros((n, own, 2)),
+            spread=np.zeros((n, 2)),
+            outputs=np.zeros((n, own, 2, model.whole.outputs.shape[1])),
             tied=np.zeros(n, dtype=bool),
-            floor=bound(1) if each.is_mask else floor,
-            trials=trials(1, 1) if each.is_mask else shared_trials,
-            place=0 if each.is_mask else scored.index(name),
+            floor=floor if name in (*plain, plan.floor_of) else bound(own),
+            trials=shared_trials if name in plain else trials(1, own),
+            place=plain.index(name) if name in plain else 0,
         )
     range_ = Extremes(np.zeros((n, 2)), np.zeros((n, 2)), np.zeros(n, dtype=bool))
     return Measurements(

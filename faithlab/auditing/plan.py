@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from math import ceil
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from faithlab.auditing.explanations import Explanation, read_explanations, read_reference
+from faithlab.auditing.explanations import Explanation, read_explanations, read_reference, shape_of
 from faithlab.core.checks import whole_number
 from faithlab.core.erasable import Erasable
 from faithlab.core.ragged import Ragged, present
@@ -20,19 +21,6 @@ _MOST_EXACT = 100_000
 
 
 @dataclass(frozen=True)
-class Default:
-    """A `k` that the user did not choose. It gives way if every explanation has its own size."""
-
-    k: int | float
-
-    def __repr__(self) -> str:
-        return repr(self.k)
-
-
-Size = int | float | Default
-
-
-@dataclass(frozen=True)
 class Plan:
     """What an audit will measure. `faithlab.audit_erasable` describes the settings.
 
@@ -40,6 +28,7 @@ class Plan:
         lengths: Each example's number of parts.
         at_k: How many of them are cited at k.
         sized_by: The mask from which `at_k` comes, if it does not come from `k`.
+        floor_of: The explanation whose floor serves as the report's, if none needs a plain one.
         every_size: Whether `bins` was "all". It then counts from 1 to the longest example.
     """
 
@@ -49,6 +38,7 @@ class Plan:
     k: int | float
     at_k: Ints
     sized_by: str | None
+    floor_of: str | None
     bins: tuple[int | float, ...]
     every_size: bool
     floor_draws: int
@@ -86,7 +76,7 @@ class Plan:
 def read_plan(
     model: Erasable,
     explanations: Any,
-    k: Size,
+    k: int | float | None,
     *,
     ceiling: bool,
     bins: Iterable[int | float] | str,
@@ -99,7 +89,7 @@ def read_plan(
     stop_early: bool,
     max_rows: int | None,
 ) -> Plan:
-    size = k.k if isinstance(k, Default) else k
+    size = model.usual_k if k is None else k
     every_size = isinstance(bins, str) and bins == "all"
     curve = tuple(range(1, model.width + 1)) if every_size else _read_bins(model, bins)
     floor_draws = whole_number("floor_draws", floor_draws, 1)
@@ -112,18 +102,22 @@ def read_plan(
             floor_draws=floor_draws not in (1, FLOOR_DRAWS),
             exact_limit=exact_limit not in (0, EXACT_LIMIT),
         )
-        curve, floor_draws, exact_limit = (), 1, 0
     read = read_explanations(model, explanations, class1_scores, seed)
-    if bins is ERASER_BINS and all(e.shared or e.missing is not None for e in read.values()):
-        curve = ()  # Keywords and shared rationales have no curve, so the floor needs none.
-    first, sized_by = next(iter(read.values())), None
     only_masks = all(each.mask_sizes is not None for each in read.values())
-    if isinstance(k, Default) and only_masks and not ceiling:
+    if stop_early or (only_masks and curve == ERASER_BINS):
+        curve = ()
+    first, sized_by, floor_of = next(iter(read.values())), None, None
+    if only_masks and not ceiling and (k is None or stop_early):
         assert first.mask_sizes is not None
-        at_k = first.mask_sizes
+        at_k, floor_of = first.mask_sizes, None if curve else first.name
         size, sized_by = (int(at_k[0]), None) if np.ptp(at_k) == 0 else (size, first.name)
     else:
         at_k = rationale_sizes(size, model.sizes, strict=model.fixed_parts)
+    if stop_early:
+        scored = [each for each in read.values() if not each.is_mask]
+        if scored and all(shape_of(model, each) for each in scored):
+            floor_of = scored[0].name
+        floor_draws, exact_limit = _early_rivals(model, read, at_k), 0
     return Plan(
         explanations=read,
         reference=None if reference is None else read_reference(model, reference),
@@ -131,6 +125,7 @@ def read_plan(
         k=_plain(size),
         at_k=at_k,
         sized_by=sized_by,
+        floor_of=floor_of,
         bins=curve,
         every_size=every_size,
         floor_draws=floor_draws,
@@ -141,6 +136,15 @@ def read_plan(
         stop_early=bool(stop_early),
         max_rows=None if max_rows is None else whole_number("max_rows", max_rows, 1),
     )
+
+
+def _early_rivals(model: Erasable, explanations: dict[str, Explanation], at_k: Ints) -> int:
+    """One an example. Without a bound on the target, enough to cite each part about once."""
+    if model.target.is_bounded:
+        return 1
+    sizes = (at_k if e.mask_sizes is None else e.mask_sizes for e in explanations.values())
+    shares = [np.mean(each / model.sizes) for each in sizes if each.any()]
+    return min(ceil(round(1 / min(shares, default=1), 9)), EXACT_LIMIT)
 
 
 def _read_bins(model: Erasable, bins: Any) -> tuple[int | float, ...]:
@@ -155,7 +159,7 @@ def _read_bins(model: Erasable, bins: Any) -> tuple[int | float, ...]:
 def _require_unset(**changed: bool) -> None:
     if names := [name for name, is_set in changed.items() if is_set]:
         raise ValueError(
-            f"stop_early=True compares with one random rationale an example, at k alone, so it "
+            f"stop_early=True chooses its own few rivals, at k alone, so it "
             f"takes no {names[0]}. Leave out one of the two"
         )
 

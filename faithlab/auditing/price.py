@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.auditing.explanations import Given
+from faithlab.auditing.explanations import Given, shape_of
 from faithlab.auditing.plan import Plan
 from faithlab.core.erasable import Erasable
 from faithlab.core.types import Ints
@@ -42,7 +42,7 @@ def price(model: Erasable, plan: Plan) -> Ints:
 
 def repeat_rows(model: Erasable, examples: int) -> int:
     """What the repeatability check takes, after this many examples."""
-    return min(model.caller.repeats, examples) * model.rows_per_example
+    return min(model.repeats, examples) * model.rows_per_example
 
 
 def _total(model: Erasable, rows: Ints) -> int:
@@ -55,12 +55,12 @@ def _rows(model: Erasable, plan: Plan) -> Ints:
     masks = [each.values.count() for each in given if each.is_mask]
     shapes = np.column_stack([model.sizes, *masks])
     distinct, first, inverse = np.unique(shapes, axis=0, return_index=True, return_inverse=True)
-    totals = []
+    totals, shaped = [], sum(bool(shape_of(model, e)) for e in plan.explanations.values())
     for (parts, *own), example in zip(distinct.tolist(), first.tolist(), strict=True):
         sizes = set(plan.sizes(np.array([example]), parts)[0].tolist())
         if any(each.given is shapley for each in plan.explanations.values()):
             require_few_parts(example, parts)
-        costs = _masks(plan, parts, sizes, set(own) - sizes)
+        costs = _masks(plan, parts, sizes, set(own) - sizes, shaped)
         totals.append(min(sum(costs.values()), 2**parts - 1))
         if totals[-1] * parts > MOST_CELLS:
             raise ValueError(
@@ -72,14 +72,19 @@ def _rows(model: Erasable, plan: Plan) -> Ints:
     return np.array(totals)[inverse.ravel()] * model.rows_per_mask + model.rows_per_example
 
 
-def _masks(plan: Plan, parts: int, sizes: set[int], mask_sizes: set[int]) -> dict[str, int]:
-    """The distinct erasures of one example, under the advice that would spare them."""
+def _masks(
+    plan: Plan, parts: int, sizes: set[int], mask_sizes: set[int], shaped: int
+) -> dict[str, int]:
+    """The distinct erasures of one example, under the advice that would spare them.
+
+    Args:
+        shaped: How many explanations have rivals of their own.
+    """
     explanations = plan.explanations.values()
     uses = [f for f in (occlusion, surrogate, shapley) if any(e.given is f for e in explanations)]
     searched = (4 if plan.bins else 2) * plan.ceiling
-    # Ties broken by lot make a second ordering, except where a run that stops early uses only that.
-    retied = 0 if plan.stop_early else sum(each.may_tie for each in explanations)
-    orderings = len(explanations) + retied + plan.floor_draws + searched
+    rivals = plan.floor_draws * min(shaped + 1, len(explanations) + (plan.floor_of is None))
+    orderings = len(explanations) + rivals + searched
 
     def tried(chosen: set[int], limit: int) -> int:
         most = max(limit, orderings)

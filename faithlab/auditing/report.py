@@ -27,11 +27,11 @@ class Report(Measured):
         target: What was measured, as given.
         seed: The seed of the sampled floor and of resampling.
         predicted: The class explained in each example; 0 for a score or a regression.
-        rows_evaluated: How many inputs were answered, by the model or from its cache. An
-            `Erasable`'s earlier ones count too, except with `stop_early`.
+        rows_evaluated: How many inputs this audit needed, whether the model answered them, or
+            its cache, or an earlier audit of the same `Erasable`.
         settings: The audit's other arguments, such as `floor_draws`.
         version: The version of faithlab that measured it.
-        notes: The warnings raised on the way.
+        notes: What a reader should know, such as the warnings raised on the way.
     """
 
     def to_frame(self, *, per_example: bool = False, curves: bool = False) -> Any:

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from faithlab.auditing.report import Report
-from faithlab.core.checks import noting, warn
-from faithlab.core.display import Document, Table
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate
 from faithlab.core.targets import Target
 from faithlab.measure.metrics import METRICS, SIGNS
@@ -17,21 +16,23 @@ from faithlab.results.scores import Scores, metric_index
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Robustness:
+class Robustness(Printed):
     """Several audits of the same examples, side by side. `faithlab.robustness` makes it.
 
     Attributes:
         reports: The audits, by name.
-        notes: The warnings raised on the way.
+        paired: Whether they are known to hold the same examples in the same order.
     """
 
     reports: dict[str, Report]
+    paired: bool = False
+    # Only a result of an earlier release has any.
     notes: tuple[str, ...] = ()
 
     def ranking(self, metric: str) -> dict[str, list[str]]:
         """For each report, the explanations and the floor, by their mean lead over the floor.
 
-        A mask of another size than k is measured from its own floor, as in its verdict.
+        An explanation with a floor of its own is measured from that, as in its verdict.
         """
         sign = SIGNS[metric_index(metric)]
 
@@ -54,6 +55,11 @@ class Robustness:
         """
         if len({Target(r.target).wording for r in self.reports.values()}) > 1:
             raise ValueError("these reports have different targets, so their values do not add")
+        if not self.paired:
+            raise ValueError(
+                "these reports cannot show that they hold the same examples in the same order. "
+                "If they do, call robustness(reports, same_examples=True)"
+            )
 
         def of(report: Report) -> Scores:
             if second is not None:
@@ -89,14 +95,10 @@ class Robustness:
             under.setdefault(outcome, []).append(name)
         return "varies: " + "; ".join(f"{o} ({', '.join(names)})" for o, names in under.items())
 
-    def __repr__(self) -> str:
-        return repr(self._document())
 
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
-
-
-def robustness(reports: Mapping[str, Report] | Sequence[Report]) -> Robustness:
+def robustness(
+    reports: Mapping[str, Report] | Sequence[Report], *, same_examples: bool = False
+) -> Robustness:
     """Compare audits of the same examples under several operators, models or seeds.
 
     Printing the result shows each report's ranking, and which verdicts hold in all of them.
@@ -104,11 +106,11 @@ def robustness(reports: Mapping[str, Report] | Sequence[Report]) -> Robustness:
     Args:
         reports: A dict from a name to a report, or a list. Each must have the same examples, in
             the same order, and explanations of the same names.
+        same_examples: Vouch for the examples, as in `compare_reports`.
     """
     named = named_reports(reports, fewest=2)
-    with noting() as notes:
-        _require_alike(named)
-    return Robustness(named, tuple(notes))
+    _require_alike(named, same_examples)
+    return Robustness(named, same_examples or all(report._digest for report in named.values()))
 
 
 def named_reports(reports: Any, fewest: int) -> dict[str, Report]:
@@ -119,7 +121,7 @@ def named_reports(reports: Any, fewest: int) -> dict[str, Report]:
     return named
 
 
-def _require_alike(named: dict[str, Report]) -> None:
+def _require_alike(named: dict[str, Report], vouched: bool) -> None:
     (first, model), *others = named.items()
     for name, report in others:
         if not np.array_equal(report.examples, model.examples):
@@ -128,15 +130,14 @@ def _require_alike(named: dict[str, Report]) -> None:
                 f"{len(model.predicted)}; they must be the same examples, which stop_early "
                 "does not ensure"
             )
-        if report._size != model._size:
-            warn(f"Report {name!r} has k = {report._size}, and {first!r} has k = {model._size}.")
         if set(report) != set(model):
             raise ValueError(
                 f"report {name!r} has the explanations {list(report)}, and {first!r} has "
                 f"{list(model)}; they must have the same names"
             )
-        if report._examples != model._examples and report._examples and model._examples:
-            warn(
-                f"The inputs of {name!r} differ from those of {first!r}. That is fine if they are "
-                "the same examples in the same order, prepared for another model.",
+        if not vouched and report._digest and model._digest not in ("", report._digest):
+            raise ValueError(
+                f"the examples of {name!r} differ from those of {first!r}, or are in another "
+                "order. If they are the same ones in the same order, prepared for another model, "
+                "pass same_examples=True"
             )

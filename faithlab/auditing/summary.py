@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.auditing.explanations import Given
+from faithlab.auditing.explanations import Given, shape_of
 from faithlab.auditing.measurements import Measurements, Track, aopc
 from faithlab.auditing.plan import Plan
 from faithlab.auditing.report import Report
-from faithlab.core.checks import warn
+from faithlab.core.checks import note
 from faithlab.core.erasable import Erasable
 from faithlab.core.ragged import Ragged
 from faithlab.core.stats import Estimate, ratio_of_means
@@ -34,7 +34,7 @@ class Summary:
         )
         self.rounding = ROUNDING * self.scale
 
-    def report(self, notes: list[str], rows: int) -> Report:
+    def report(self, notes: list[str]) -> Report:
         """`notes` is the list to which this audit's warnings go."""
         model, plan, found, seen = self.model, self.plan, self.found, self.seen
         at_k = plan.at_k[seen]
@@ -51,7 +51,7 @@ class Summary:
             methods.append(
                 f"extreme orderings {_method(found.extremes.exact, 'exact', 'searched')}"
             )
-        flipped = [n for n, e in plan.explanations.items() if isinstance(e, Given) and e.flipped]
+        flipped = [n for n, e in plan.explanations.items() if isinstance(e, Given) and e.named]
         return Report(
             _results=results,
             floor=floor,
@@ -62,7 +62,7 @@ class Summary:
             bins=plan.bins,
             seed=plan.seed,
             predicted=model.whole.explained[seen],
-            rows_evaluated=rows,
+            rows_evaluated=model.caller.used,
             notes=tuple(dict.fromkeys([*model.notes, *notes])),
             _curve_method="; ".join(methods),
             _full=model.whole.outputs[seen],
@@ -93,12 +93,16 @@ class Summary:
     def _explanation(self, name: str, track: Track, floor: Result) -> Result:
         seen, rationale = self.seen, track.rationale.take(self.seen)
         size, plausibility, missing = rationale.count(), None, self.plan.explanations[name].missing
-        if not np.array_equal(size, floor.size):
-            floor = self._floor(f"floor at the size of {name}", track.floor, size)
+        shape = shape_of(self.model, self.plan.explanations[name])
+        own, plain = (each.values[seen] for each in (track.floor, self.found.floor))
+        if not np.array_equal(size, floor.size) or (shape and not self._agree(own, plain)):
+            whose = f"in the shape of {name}" if shape else f"at the size of {name}"
+            floor = self._floor(f"floor {whose}", track.floor, size)
+        if shape and (floor.name != "floor" or name == self.plan.floor_of):
+            note(f"The rivals in the floor of {name!r} {shape}.")
         if ties := np.count_nonzero(track.tied):
-            rule = "it was drawn by lot" if self.plan.stop_early else "the earlier part wins a tie"
-            warn(
-                f"Ties decided the rationale of {name!r} on {ties} of {len(seen)} examples; {rule}."
+            note(
+                f"A lot broke ties in the rationale of {name!r} on {ties} of {len(seen)} examples."
             )
         if self.reference:
             shared = Ragged(rationale.flat & self.reference.flat, rationale.sizes).count()
@@ -114,17 +118,17 @@ class Summary:
             _scores=track.scores and track.scores.take(seen),
             _probabilities=np.einsum("esmc->msec", track.outputs[seen]),
             _floor_p=None if self.plan.stop_early else self._p_values(track),
-            _fair=None if np.array_equal(track.fair, track.values) else self._places(track.fair),
+            _spread=track.spread[seen] if self.plan.stop_early else None,
         )
 
-    def _places(self, values: Floats) -> Floats:
-        """By (place, example, metric), where the places are k, each bin, and then AOPC."""
-        return np.concatenate([values, aopc(values, self.weights)[:, None]], axis=1).swapaxes(0, 1)
+    def _agree(self, own: Floats, plain: Floats) -> bool:
+        return bool((np.abs(own - plain[:, : own.shape[1]]) <= self.rounding).all())
 
     def _p_values(self, track: Track) -> Floats:
         """The randomisation tests, each in the direction in which its mean left the floor."""
-        gaps = self._places(track.values - track.floor.values).mean(axis=1)
-        directions = np.append(gaps[: track.trials.leads.shape[2] // 2 - 1], gaps[-1])
+        gaps = track.values - track.floor.values
+        by_size, area = gaps.mean(axis=0), aopc(gaps, self.weights).mean(axis=0)
+        directions = np.append(by_size[: track.trials.leads.shape[2] // 2 - 1], area)
         rounding = self.rounding * len(self.seen)  # A lead is a sum over the examples.
         return track.trials.p_values(track.place, directions, rounding).reshape(-1, 2)
 
@@ -155,11 +159,7 @@ class Summary:
 
     def _floor_method(self, exact: Bools) -> str:
         draws = self.plan.floor_draws
-        return _method(
-            exact,
-            "exact",
-            f"sampled, {draws} draws" if not self.plan.stop_early else "one rival an example",
-        )
+        return _method(exact, "exact", f"sampled, {draws} draw{'s' * (draws > 1)}")
 
 
 @cache

@@ -5,17 +5,16 @@ from os import PathLike
 from typing import Any
 
 from faithlab.adapters.table import erasable_table
-from faithlab.auditing.audit import TWO, audit_erasable, require_known
-from faithlab.auditing.plan import Size
+from faithlab.auditing.audit import audit_erasable, passes_options
 from faithlab.auditing.report import Report
-from faithlab.core.checks import noting
 
 
+@passes_options
 def audit(
     predict: Callable[[Any], Any],
     X: Any,
     explanations: Mapping[str, Any] | None = None,
-    k: Size = TWO,
+    k: int | float | None = None,
     *,
     target: Any = "predicted",
     baseline: Any = None,
@@ -44,7 +43,8 @@ def audit(
             explanations, or of their pairs; a booster's contributions; a DataFrame or Series,
             matched by name; a boolean mask, which is the rationale itself whatever `k` is; or
             `faithlab.occlusion`, the default.
-        k: The rationale size. An int counts parts; a float is a fraction, rounded up.
+        k: The rationale size. An int counts parts; a float is a fraction, rounded up. The default
+            is 2.
         target: What is measured: "predicted", a column of probabilities (or one for each
             example), "score", "regression" or "label". `Erasable` defines them.
         baseline: What an erased cell becomes: one value, one per column, or a dict by column.
@@ -62,7 +62,7 @@ def audit(
             order (sorted, for labels) if the groups cover every column, and otherwise the order
             of each part's first column.
         feature_names: Names for the columns of an array.
-        seed: Seeds the sampled floor and the background draws.
+        seed: Seeds the sampled floor, the lot for ties and the background draws.
         batch_size: The most rows in one call of `predict`. The default is 2 million cells.
         check_repeatable: Ask again about three examples, and warn if the answers differ.
         cache: A file that keeps the model's answers, as in `audit_erasable`.
@@ -74,21 +74,18 @@ def audit(
     >>> round(report["first"].comprehensiveness.mean, 4), report["first"].sufficiency.mean
     (0.4, 0.0)
     """
-    require_known(audit, options)
-    with noting() as notes:
-        model = erasable_table(
-            predict,
-            X,
-            baseline=baseline,
-            background=background,
-            samples=samples,
-            groups=groups,
-            seed=seed,
-            target=target,
-            feature_names=feature_names,
-            batch_size=batch_size,
-            check_repeatable=check_repeatable,
-            cache=cache,
-        )
-    model.notes += notes
+    model = erasable_table(
+        predict,
+        X,
+        baseline=baseline,
+        background=background,
+        samples=samples,
+        groups=groups,
+        seed=seed,
+        target=target,
+        feature_names=feature_names,
+        batch_size=batch_size,
+        check_repeatable=check_repeatable,
+        cache=cache,
+    )
     return audit_erasable(model, explanations, k, ceiling=ceiling, seed=seed, **options)

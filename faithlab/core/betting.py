@@ -1,15 +1,15 @@
-"""A test that may be looked at after every example: bet on the sign of the next difference.
+"""A test that may be looked at after every example: bet on an explanation's lead over its rivals.
 
-If an explanation knows nothing, its difference from a random rival is as likely to be +d as -d.
-A stake that depends only on the differences' sizes is then a fair bet, and by Ville's inequality
-a fair bettor's wealth ever grows from 1 to W with probability at most 1 / W.
+A stake returns the lead, as a share of the most that it could be. The bet is then fair whenever the
+mean lead is 0, and by Ville's inequality a fair bettor's wealth ever grows from 1 to W with
+probability at most 1 / W (Waudby-Smith and Ramdas).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from faithlab.core.types import Floats
+from faithlab.core.types import Bools, Floats
 
 #: The wealth that gives a verdict: 2.5% for each of the two metrics, so 5% for either.
 ENOUGH = 40
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
 
     Attributes:
         wealth: After each example, as a multiple of the start.
-        sign: 1 or -1 if the differences were found to lean that way, and otherwise 0.
+        sign: 1 or -1 if the mean difference was found to lie that way, and otherwise 0.
         examples: How many examples that took; None without a verdict.
     """
 
@@ -37,22 +37,23 @@ class Evidence(NamedTuple):
         return float(1 / self.wealth.max(initial=1))
 
 
-def evidence(differences: Floats, rounding: Floats | float = 0.0) -> Evidence:
-    """Bet on differences in the order in which they came. Those within `rounding` are ties.
+def evidence(leads: Floats, bound: Floats | float = 1.0, ripe: Bools | bool = True) -> Evidence:
+    """Bet on leads in the order in which they came, half of the purse for and half against.
 
-    >>> evidence(np.full(20, 0.3)).examples
-    7
+    Args:
+        bound: The most that each lead could be, either way.
+        ripe: Whether a verdict may be given after each example.
+
+    >>> evidence(np.full(20, 1.0)).examples, evidence(np.full(20, 0.3)).examples
+    (7, 19)
     """
-    d = np.where(np.abs(differences) > rounding, differences, 0)
-    typical = np.sqrt(np.cumsum(d**2) / np.maximum(np.cumsum(d != 0), 1))
-    returns = np.clip(d / np.where(typical > 0, typical, 1), -1, 1)[:, None] * _STAKES
+    returns = (leads / np.where(leads == 0, 1, bound))[:, None] * _STAKES
     up, down = (
         np.exp(np.cumsum(np.log1p(side * returns), axis=0).clip(max=700)) @ _PURSES / 2
         for side in (1, -1)
     )
-    # Many small wins must not be called a lead while a few large losses outweigh them.
     signs = np.sign(up - down)
-    (reached,) = np.nonzero((up + down >= ENOUGH) & (signs == np.sign(np.cumsum(d))))
+    (reached,) = np.nonzero((up + down >= ENOUGH) & (signs == np.sign(np.cumsum(leads))) & ripe)
     if not len(reached):
         return Evidence(up + down, 0, None)
     return Evidence(up + down, int(signs[reached[0]]), int(reached[0]) + 1)

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-FORMAT = 1
+#: Format 1 has the same table, and holds every label without its case.
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"FLab")
 _SCHEMA = f"""
 BEGIN;
@@ -38,6 +39,8 @@ class Cache:
 
     Attributes:
         run: This audit's name in the file.
+        version: The file's format.
+        is_new: Whether it held no answers when it was opened.
         checked: For each stage of the audit, how many stored answers have been asked again.
     """
 
@@ -50,7 +53,8 @@ class Cache:
         self.run = uuid.uuid4().hex
         self.checked: Counter[str] = Counter()
         with self._database() as database:
-            self._check(database)
+            self.version = self._check(database)
+            self.is_new = not database.execute("SELECT 1 FROM answers LIMIT 1").fetchone()
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, Stored]:
         query = "SELECT output, run, checksum FROM answers WHERE key = ?"
@@ -88,7 +92,7 @@ class Cache:
         with self._database() as database:
             database.execute("DELETE FROM answers WHERE run = ?", [self.run])
 
-    def _check(self, database: sqlite3.Connection) -> None:
+    def _check(self, database: sqlite3.Connection) -> int:
         if not self.path.stat().st_size:
             database.executescript(_SCHEMA)
         application, version, verdict = (
@@ -97,13 +101,14 @@ class Cache:
         )
         if application != _APPLICATION:
             raise self._damaged("faithlab did not write it")
-        if version != FORMAT:
+        if version not in (1, FORMAT):
             raise ValueError(
-                f"{self.path} has cache format {version}, and this faithlab reads format {FORMAT}. "
-                "Upgrade faithlab, or name another file"
+                f"{self.path} has cache format {version}, and this faithlab reads formats up to "
+                f"{FORMAT}. Upgrade faithlab, or name another file"
             )
         if verdict != "ok":
             raise self._damaged(verdict)
+        return int(version)
 
     @contextmanager
     def _database(self) -> Iterator[sqlite3.Connection]:

@@ -125,3 +125,16 @@ class Document:
             _BOX.format(f"<p>{text_html(b)}</p>") if isinstance(b, str) else b._repr_html_()
             for b in self.blocks
         )
+
+
+class Printed:
+    """A result that prints, as text and as HTML, the document that it makes."""
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()

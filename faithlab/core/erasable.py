@@ -1,6 +1,7 @@
 """The one idea: (examples, keep-masks) -> the model's output, and so the drop in its target."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from faithlab.core.caller import Caller
+from faithlab.core.caller import NOISE, REPEATS, Caller, Conversions
 from faithlab.core.checks import warn
 from faithlab.core.inputs import Inputs
 from faithlab.core.memo import Memo
 from faithlab.core.pairs import is_pairs, position, read_pairs
+from faithlab.core.progress import Bar
 from faithlab.core.ragged import present
 from faithlab.core.scores import Reading, read_rows, read_shared
-from faithlab.core.targets import Target
+from faithlab.core.targets import Target, folded
 from faithlab.core.types import Bools, Floats, Ints
 from faithlab.core.whole import Whole
 
@@ -38,7 +40,8 @@ class Erasable:
         target: The number whose drop is measured.
 
             - `"predicted"`: the probability of the class predicted on the full example. A single
-              column is read as the probability of class 1.
+              column is read as the probability of class 1, and is refused if it is below one
+              half on every example.
             - A column, or one for each example: the probability in that column, however small.
               Rows need not sum to 1. For a single column, 1 is the value itself.
             - `"score"`: one real number a row, where higher is more support, such as a logit or
@@ -46,7 +49,8 @@ class Erasable:
             - `"regression"`: one real number a row. The drop is the absolute change, and an
               explanation's scores are ranked by magnitude.
             - `"label"`: one label a row. The number is 1 while the label is that of the full
-              example, and otherwise 0. Case, outer spaces and a final "." or "!" do not count.
+              example, and otherwise 0. From a model of texts, case, outer spaces and a final "."
+              or "!" do not count.
         operator: What erasing does, in words. Reports quote it.
         parts: For each example, the names of its parts.
         batch_size: The most masks in one call of `predict`.
@@ -73,6 +77,8 @@ class Erasable:
     repeats_inputs = False
     is_text = False
     baseline: dict[str, Any] | None = None
+    conversions: Conversions | None = None
+    usual_k: int | float = 2
 
     def __init__(
         self,
@@ -86,7 +92,7 @@ class Erasable:
         check_repeatable: bool = True,
         cache: str | PathLike[str] | None = None,
     ) -> None:
-        self.target = Target(target)
+        self.target = Target(target, folds=self.is_text)
         self.sizes: Ints = _read_sizes(sizes)
         self.width = int(self.sizes.max())
         self.target.require_count(len(self))
@@ -99,10 +105,12 @@ class Erasable:
             self.target,
             batch_size=batch_size,
             cache=cache,
-            check_repeatable=check_repeatable,
             inputs=self.inputs,
+            conversions=self.conversions,
             distinct=self.repeats_inputs,
         )
+        #: How many full examples are asked again.
+        self.repeats = REPEATS if check_repeatable else 0
         #: What the model has said of the full examples.
         self.whole = Whole(len(self))
         self._band = np.ceil(np.log2(np.maximum(self.sizes / _FIRST_BAND, 1))).astype(int)
@@ -110,6 +118,8 @@ class Erasable:
             band: Memo(len(self), int(self.sizes[self._band == band].max()))
             for band in np.unique(self._band).tolist()
         }
+        self._repeated = Memo(len(self), self.width)
+        self._suit_cache()
 
     @property
     def rows_evaluated(self) -> int:
@@ -206,45 +216,68 @@ class Erasable:
             if len(positions):
                 yield positions, memo.width
 
+    def evaluate(self, examples: Ints, keep: Bools) -> NDArray[Any]:
+        """Build the model's input for each mask, and return what `ask` answers.
+
+        `keep[j, t]` is True where part `t` of example `examples[j]` stays. It is wide enough for
+        the examples in this batch, and may be narrower than the longest of all.
+        """
+        return self.ask(examples, _padded(keep, self.width))
+
+    def ask(self, *inputs: Any) -> NDArray[Any]:
+        """Call `predict` with these arguments, through its cache and cap. One row an input."""
+        outputs = self.caller(*inputs)
+        if self.target.is_probability and outputs.shape[1] == 1:
+            return np.hstack([1 - outputs, outputs])
+        return outputs
+
+    @contextmanager
+    def auditing(self, price: int, max_rows: int | None, **options: Any) -> Iterator[Bar]:
+        """`Caller.spending`, with rows counted as if there had been no earlier audit."""
+        for memo in (*self._memos.values(), self._repeated):
+            memo.age()
+        with self.caller.spending(price, max_rows, **options) as bar:
+            self._suit_cache()
+            yield bar
+
     def visit(self, examples: Ints) -> None:
         """Ask about these examples with nothing erased, and about no others."""
-        new = examples[~self.whole.known[examples]]
-        self.caller.stage = "full"
-        try:
-            for positions, width in self.bands(new):
-                rows = new[positions]
+        with self.caller.asking("full"):
+            for positions, width in self.bands(examples):
+                rows = examples[positions]
                 memo = self._memos[self._band[rows[0]]]
                 outputs = self._recall(rows, present(self.sizes[rows], width), memo)
                 self.whole.add(rows, outputs, self.target.columns(rows, outputs))
-        finally:
-            self.caller.stage = "erased"
 
-    def review(self) -> None:
-        """Warn of what is doubtful in the answers on the examples visited so far."""
-        seen = np.flatnonzero(self.whole.known)
-        full = self.whole.outputs[seen]
+    def is_doubtful(self, examples: Ints) -> bool:
+        """Whether, on these visited examples, one column could as well be a probability to follow
+        as that of class 1."""
         by_default = isinstance(self.target.given, str) and self.target.is_probability
-        if by_default and self.caller.columns == 1 and (full[:, 1] < 0.5).all():
-            which = "every example" if len(seen) == len(self) else "every example visited"
-            self._warn(
-                f"predict returns one column, below one half on {which}, so the audit "
-                "explains class 0: one minus that value. To explain the value itself, such as "
-                "the probability of an answer or of a rare label, pass target=1."
+        one_column = by_default and self.caller.columns == 1
+        return one_column and bool((self.whole.outputs[examples, 1] < 0.5).all())
+
+    def review(self, examples: Ints) -> None:
+        """Check the answers on these visited examples."""
+        if self.is_doubtful(examples):
+            self.whole.known[:] = False  # So that the next call is refused as well.
+            raise ValueError(
+                f"predict returns one column, below one half on all {len(examples)} examples "
+                "asked. To follow that value, such as the probability of an answer or of a rare "
+                "label, pass target=1. To follow the predicted class of a binary model, which is "
+                "one minus that value, pass target=0"
             )
-        if self.caller.repeats:
+        if self.repeats:
+            full = self.whole.outputs[examples]
             # Noise shows most where the model is least sure.
-            unsure = np.argsort(full.max(axis=1), kind="stable")[: self.caller.repeats]
-            rows = seen[unsure]
-            keep = present(self.sizes[rows], self.width)
-            with self.caller.drawing(1):
-                again = self._numbers(
-                    self._evaluate(rows.copy(), keep.copy()), rows, keep, np.arange(len(rows))
-                )
-            scale = 1.0 if self.target.is_probability else self.target.scale(full)
-            if gap := self.caller.noise(full[unsure], again, scale):
-                self._warn(
+            unsure = np.argsort(full.max(axis=1), kind="stable")[: self.repeats]
+            keep = present(self.sizes[examples[unsure]], self.width)
+            with self.caller.asking("full", draw=1):
+                again = self._recall(examples[unsure], keep, self._repeated)
+            gap = np.abs(again - full[unsure]).max()
+            if gap > NOISE * (1.0 if self.target.is_probability else self.target.scale(full)):
+                warn(
                     f"Two identical calls of predict differ by {gap:.2g}, so every score includes "
-                    "that noise. Switch off dropout and sampling (model.eval() in PyTorch)."
+                    "that noise. Switch off dropout and sampling, if you can."
                 )
 
     def forget(self, before: int) -> None:
@@ -289,7 +322,7 @@ class Erasable:
         """Unless an audit has already reached these examples, ask about all of them."""
         if not (self.whole.known.all() or self.whole.known[examples].all()):
             self.visit(np.arange(len(self)))
-            self.review()
+            self.review(np.arange(len(self)))
         return self.whole
 
     def _recall(self, examples: Ints, keep: Bools, memo: Memo) -> Floats:
@@ -299,17 +332,44 @@ class Erasable:
             keep = keep | self.idle[examples, : memo.width]
         if self.sizes.min() < memo.width:
             keep = keep & present(self.sizes[examples], memo.width)
-        places, new, keys = memo.look_up(examples, keep)
+        places, new, keys, reused = memo.look_up(examples, keep)
+        for batch in self._batches(reused):
+            self._reuse(examples[batch], keep[batch], memo.answers[places[batch]])
         found = []
         try:
-            for start in range(0, len(new), self.batch_size):
-                batch = new[start : start + self.batch_size]
+            for batch in self._batches(new):
                 # The model gets copies, which it may overwrite.
-                answers = self._evaluate(examples[batch], keep.take(batch, axis=0))
+                answers = self.evaluate(examples[batch], keep.take(batch, axis=0))
                 found.append(self._numbers(answers, examples, keep, batch))
         finally:  # After an error or an interrupt, the batches that were finished are kept.
             memo.learn(keys, found)
         return memo.answers.take(places, axis=0)
+
+    def _batches(self, rows: Ints) -> Iterator[Ints]:
+        return (rows[at : at + self.batch_size] for at in range(0, len(rows), self.batch_size))
+
+    def _reuse(self, examples: Ints, keep: Bools, answers: Floats) -> None:
+        """Count an earlier audit's answers for this one, and see that its cache holds them."""
+        if not self.caller.cache:
+            erased = np.count_nonzero(keep.sum(axis=1) < self.sizes[examples])
+            whole = len(examples) - erased
+            self.caller.count(int(erased * self.rows_per_mask + whole * self.rows_per_example))
+        elif type(self).evaluate is Erasable.evaluate and not self.target.is_label:
+            own = answers[:, -1:] if self.caller.columns == 1 else answers
+            self.caller(examples, _padded(keep, self.width), known=own)
+        else:  # What was kept is not the model's own output.
+            self.evaluate(examples, keep)
+
+    def _suit_cache(self) -> None:
+        target, cache, labels = self.target, self.caller.cache, self.whole.labels
+        if target.is_label and not target.folds and cache and cache.version == 1:
+            target.folds = True
+            labels[self.whole.known] = list(map(folded, labels[self.whole.known]))
+            self.notes.append(
+                f"{cache.path.name} has format 1, which holds labels without their case, so case "
+                'is ignored here. If "A" and "a" are two labels, name a new file.'
+            )
+            warn(self.notes[-1])
 
     def _numbers(self, answers: NDArray[Any], examples: Ints, keep: Bools, batch: Ints) -> Floats:
         """The model's answers on these rows of `examples` and `keep`, as finite numbers."""
@@ -325,28 +385,11 @@ class Erasable:
             )
         return answers
 
-    def _evaluate(self, examples: Ints, keep: Bools) -> NDArray[Any]:
-        """Subclasses override this and call `_ask`; `Adapter` gives both a public name."""
-        return self._ask(len(examples), examples, _padded(keep, self.width))
-
     def _show(self, example: int, keep: Bools) -> str:
         """An erased input in words, for an error."""
         erased = np.flatnonzero(~keep[: self.sizes[example]]).tolist()
         names = [self.parts[example][t] for t in erased] if self.parts else erased
         return f"with these parts erased: {names!r:.200}" if erased else "with nothing erased"
-
-    def _ask(self, rows: int, *inputs: Any) -> NDArray[Any]:
-        """Give `predict` these arguments, which hold `rows` inputs."""
-        outputs = self.caller(rows, *inputs)
-        if self.target.is_probability and outputs.shape[1] == 1:
-            return np.hstack([1 - outputs, outputs])
-        return outputs
-
-    def _warn(self, message: str) -> None:
-        """Warn once, and repeat it in the report of every audit of this model."""
-        if message not in self.notes:
-            self.notes.append(message)
-            warn(message)
 
 
 def _padded(keep: Bools, width: int) -> Bools:

@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,21 @@ from faithlab.core.types import Bools, Floats, Ints
 
 # A longer mask is remembered by its digest, so that an answer's cost does not grow with its mask.
 _LONGEST_KEY = 1024
+
+
+class Lookup(NamedTuple):
+    """What a memo knows of some rows.
+
+    Attributes:
+        places: Where each row's answer is, once `learn` has been given the new ones.
+        new: One row for each mask that has no answer yet; `keys` are theirs.
+        reused: One row for each mask whose answer an earlier audit paid for.
+    """
+
+    places: Ints
+    new: Ints
+    keys: NDArray[Any]
+    reused: Ints
 
 
 class Memo:
@@ -24,14 +39,12 @@ class Memo:
         # Where each key's answer is. Answers stay in the order in which they came.
         self._places: Ints = np.zeros(0, dtype=np.intp)
         self.answers: Floats = np.zeros((0, 0))
+        self._aged: Bools = np.zeros(0, dtype=bool)
 
-    def look_up(self, examples: Ints, keep: Bools) -> tuple[Ints, Ints, NDArray[Any]]:
-        """Each row's place in `answers`; and the rows and keys that `learn` must first be given."""
-        keys = self._encode(examples, keep)
-        order = np.argsort(keys)
-        keys = keys[order]
-        is_first = np.append(True, keys[1:] != keys[:-1])
-        keys, position = keys[is_first], order[is_first]
+    def look_up(self, examples: Ints, keep: Bools) -> Lookup:
+        keys, inverse = np.unique(self._encode(examples, keep), return_inverse=True)
+        row = np.empty(len(keys), dtype=np.intp)
+        row[inverse] = np.arange(len(inverse))
         places = np.full(len(keys), -1)
         # Looking up the shorter list in the longer is the faster way to find what they share.
         if len(keys) < len(self._keys):
@@ -39,11 +52,15 @@ class Memo:
         else:
             known, asked = _shared(self._keys, keys)
         places[asked] = self._places[known]
+        reused = asked[self._aged[places[asked]]]
+        self._aged[places[reused]] = False
         new = np.flatnonzero(places < 0)
         places[new] = len(self.answers) + np.arange(len(new))
-        by_row = np.empty_like(order)
-        by_row[order] = places[np.cumsum(is_first) - 1]
-        return by_row, position[new], keys[new]
+        return Lookup(places[inverse], row[new], keys[new], row[reused])
+
+    def age(self) -> None:
+        """Begin another audit: each answer so far counts as reused when it is next looked up."""
+        self._aged[:] = True
 
     def learn(self, keys: NDArray[Any], batches: list[Floats]) -> None:
         """Remember the answers for as many of `keys` as the batches reach."""
@@ -51,6 +68,7 @@ class Memo:
             return
         before = len(self.answers)
         self.answers = np.concatenate([self.answers, *batches] if before else batches)
+        self._aged = np.pad(self._aged, (0, len(self.answers) - before))
         merged = np.concatenate([self._keys, keys[: len(self.answers) - before]])
         order = np.argsort(merged, kind="stable")  # Two sorted runs take one pass.
         places = np.concatenate([self._places, np.arange(before, len(self.answers))])
@@ -61,7 +79,7 @@ class Memo:
         first = self._join(np.array([before]), np.zeros((1, 0), dtype=bool), self._keys.itemsize)
         start = np.searchsorted(self._keys, first[0])
         self._keys, self.answers = self._keys[start:].copy(), self.answers[self._places[start:]]
-        self._places = np.arange(len(self._keys))
+        self._aged, self._places = self._aged[self._places[start:]], np.arange(len(self._keys))
 
     def _encode(self, examples: Ints, keep: Bools) -> NDArray[Any]:
         if self.width > _LONGEST_KEY:

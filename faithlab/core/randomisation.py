@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from faithlab.core.types import Bools, Floats, Ints
+from faithlab.core.types import Floats, Ints
 
 TRIALS = 999
 _EXAMPLES_AT_ONCE = 1024
@@ -38,16 +38,12 @@ class Trials:
         """The next examples' picks, by (example, trial). `rivals` stands for the explanation."""
         return self._rng.integers(rivals + 1, size=(examples, TRIALS), dtype=np.int32)
 
-    def add(self, own: Floats, rivals: Floats, counted: Bools | None = None) -> None:
-        """Count more examples, given by (example, explanation, test) and (example, rival, test).
-
-        `counted` is False, by (example, explanation), where an example is to be left out.
-        """
-        counted = np.ones(own.shape[:2], dtype=bool) if counted is None else counted
+    def add(self, own: Floats, rivals: Floats) -> None:
+        """Count more examples, given by (example, explanation, test) and (example, rival, test)."""
         for start in range(0, len(own), _EXAMPLES_AT_ONCE):
             block = slice(start, start + _EXAMPLES_AT_ONCE)
-            self._add_trials(own[block], rivals[block], counted[block, :, None])
-            self._add_moments(own[block], rivals[block], counted[block, :, None])
+            self._add_trials(own[block], rivals[block])
+            self._add_moments(own[block], rivals[block])
 
     def p_values(self, explanation: int, directions: Floats, rounding: float) -> Floats:
         """For each test, twice the share of trials that reach as far as the explanation.
@@ -66,7 +62,7 @@ class Trials:
         bound = np.exp(-(lead**2) / np.maximum(np.minimum(hoeffding, bernstein), tiny))
         return np.clip(2 * np.where(as_far, share, np.minimum(share, bound)), tiny, 1.0)
 
-    def _add_trials(self, own: Floats, rivals: Floats, counted: Bools) -> None:
+    def _add_trials(self, own: Floats, rivals: Floats) -> None:
         examples, count, tests = rivals.shape
         picks = np.ascontiguousarray(self.pick(examples, count).T)
         swapped = (picks < count).astype(float)
@@ -74,13 +70,10 @@ class Trials:
         columns = np.minimum(picks, count - 1) + count * np.arange(examples, dtype=np.int32)
         starts = examples * np.arange(TRIALS + 1, dtype=np.int32)
         picked = csr_array((swapped.ravel(), columns.ravel(), starts), (TRIALS, examples * count))
-        self.leads += np.tensordot(swapped, own * counted, axes=1)
-        everyone = picked @ rivals.reshape(-1, tests)
-        for j in range(own.shape[1]):
-            some = None if counted[:, j].all() else rivals * counted[:, j, None]
-            self.leads[:, j] -= everyone if some is None else picked @ some.reshape(-1, tests)
+        self.leads += np.tensordot(swapped, own, axes=1)
+        self.leads -= (picked @ rivals.reshape(-1, tests))[:, None]
 
-    def _add_moments(self, own: Floats, rivals: Floats, counted: Bools) -> None:
+    def _add_moments(self, own: Floats, rivals: Floats) -> None:
         count, by_rival = rivals.shape[1], np.ascontiguousarray(rivals.transpose(1, 0, 2))
         mean = by_rival.mean(axis=0)
         gap, share = own - mean[:, None], count / (count + 1)
@@ -88,10 +81,10 @@ class Trials:
         low = np.minimum(by_rival.min(axis=0)[:, None], own)
         high = np.maximum(by_rival.max(axis=0)[:, None], own)
         centre = own - share * gap
-        self._mean += (counted * share * gap).sum(axis=0)
-        self._variance += (counted * share * (spread + gap**2 / (count + 1))).sum(axis=0)
-        self._squared_ranges += (counted * (high - low) ** 2).sum(axis=0)
-        reach = counted * np.maximum(high - centre, centre - low)
+        self._mean += (share * gap).sum(axis=0)
+        self._variance += (share * (spread + gap**2 / (count + 1))).sum(axis=0)
+        self._squared_ranges += ((high - low) ** 2).sum(axis=0)
+        reach = np.maximum(high - centre, centre - low)
         self._reach = np.maximum(self._reach, reach.max(axis=0))
 
 

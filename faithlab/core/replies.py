@@ -13,7 +13,7 @@ class Replies:
 
     >>> from faithlab.core.caller import Caller
     >>> shout = Caller(lambda texts: [t.upper() for t in texts], Replies(), batch_size=8)
-    >>> shout(2, ["a", "b"])[:, 0].tolist()
+    >>> shout(["a", "b"])[:, 0].tolist()
     ['A', 'B']
     """
 

@@ -1,15 +1,27 @@
 """Read an explanation that has one row of scores for each example: any model accepts this form."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from faithlab.core.types import Ints
+from faithlab.core.types import Floats, Ints
 
 #: In `Reading.classes`: an empty slot, and one that serves whichever class is explained.
 NO_CLASS, ANY_CLASS = -2, -1
+
+
+class Rivals(NamedTuple):
+    """Explanations that know nothing, and have the shape of the one that was read.
+
+    Attributes:
+        words: What they are, for the report.
+        draw: Given an example, a slot, a count and a generator: that many rows of its parts.
+    """
+
+    words: str
+    draw: Callable[[int, int, int, np.random.Generator], NDArray[Any]]
 
 
 class Reading(NamedTuple):
@@ -22,12 +34,16 @@ class Reading(NamedTuple):
             classes either will do, since support for one is support against the other.
         shared: Whether one rationale was given for all examples.
         missing: For keywords, those of each example that are not in its text.
+        totals: By (example, output), what the scores and their base add up to, if they have one.
+        rivals: None where any parts, as many as it cites, make a fair rival.
     """
 
     values: Any
     classes: Ints | None = None
     shared: bool = False
     missing: tuple[tuple[str, ...], ...] | None = None
+    totals: Floats | None = None
+    rivals: Rivals | None = None
 
 
 def without_graph(value: Any) -> Any:

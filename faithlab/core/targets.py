@@ -35,9 +35,12 @@ class Target:
         is_probability: Whether the model returns probabilities.
         is_label: Whether it returns labels.
         is_signed: Whether a move has a direction that supports the prediction.
+        is_bounded: Whether its values lie between 0 and 1.
+        folds: Whether labels are a text model's replies, in which case and a final stop mean
+            nothing.
     """
 
-    def __init__(self, given: Any) -> None:
+    def __init__(self, given: Any, *, folds: bool = False) -> None:
         self._kind = given if isinstance(given, str) else "column"
         if isinstance(given, str) and given not in ("predicted", "score", "regression", "label"):
             raise _unknown(given)
@@ -46,13 +49,14 @@ class Target:
         self.is_label = self._kind == "label"
         self.filed_as = "label" if self.is_label else ""
         self.is_signed = self._kind != "regression"
+        self.is_bounded, self.folds = self.is_probability or self.is_label, folds
 
     def read(self, output: Any, rows: int) -> NDArray[Any]:
         """The model's output as (rows, columns): floats, or for labels one column of objects."""
         if np.ma.is_masked(output):
             output = np.where(np.ma.getmask(output), np.nan, np.asarray(output, object)).tolist()
         if self.is_label:
-            return _labels(output, rows)
+            return _labels(output, rows, self.folds)
         try:
             values = np.asarray(without_graph(output))
         except (TypeError, ValueError, RuntimeError) as error:
@@ -175,8 +179,8 @@ class Target:
         return p
 
 
-def _labels(output: Any, rows: int) -> NDArray[np.object_]:
-    """Labels as text. "Positive." and "positive" are one label, and so are 1, 1.0 and "1"."""
+def _labels(output: Any, rows: int, folds: bool) -> NDArray[np.object_]:
+    """Labels as text, so that 1, 1.0 and "1" are one label."""
     given = np.asarray(without_graph(output), dtype=object)
     if given.shape not in ((rows,), (rows, 1)):
         raise ValueError(
@@ -194,8 +198,12 @@ def _labels(output: Any, rows: int) -> NDArray[np.object_]:
                 f"{each!r:.60}. Give a reply that cannot be read a label of its own, and for "
                 "probabilities leave target out"
             )
-        labels.append(str(label).strip().rstrip(".! \n").casefold())
+        labels.append(folded(str(label)) if folds else str(label))
     return np.array(labels, dtype=object)[:, None]
+
+
+def folded(label: str) -> str:
+    return label.strip().rstrip(".! \n").casefold()
 
 
 def _read_columns(given: Any) -> Any:

@@ -11,8 +11,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from faithlab.adapters.labels import in_order, row_labels
-from faithlab.auditing.audit import TWO, audit_erasable, require_known
-from faithlab.auditing.plan import Size
+from faithlab.auditing.audit import audit_erasable, passes_options
 from faithlab.auditing.report import Report
 from faithlab.core.checks import whole_number
 from faithlab.core.erasable import Erasable
@@ -182,18 +181,18 @@ class Classifier:
                 scores[method] = sampled_scores(model, method.family, samples[method.family], seed)
         return {name: scores[method] for name, method in wanted.items()}
 
+    @passes_options
     def audit(
         self,
         texts: Sequence[Text],
         explanations: Mapping[str, Any] | None = None,
-        k: Size = TWO,
+        k: int | float | None = None,
         *,
         mask: bool = False,
         target: Any = "predicted",
         **options: Any,
     ) -> Report:
         """Measure explanations, such as those from `explain`. `options` go to `audit_erasable`."""
-        require_known(Classifier.audit, options)
         model = self.erasable(texts, mask=mask, target=target)
         return audit_erasable(model, explanations, k, **options)
 

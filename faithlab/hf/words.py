@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-import regex
-
-from faithlab.adapters.text.sentence import UNSPACED, Sentence
+from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence
 
 #: A string or a list of words; a tuple of two of these is a sentence pair.
 Text = str | list[str] | tuple[str | list[str], str | list[str]]
-
-_WORD = regex.compile(rf"(\s*)((?={UNSPACED.pattern})\X|(?:(?!{UNSPACED.pattern})\S)+)")
 
 #: One sentence, or the two of a pair.
 Example = tuple[Sentence, ...]
@@ -20,7 +16,7 @@ Example = tuple[Sentence, ...]
 
 def _sentence(text: Any, where: str) -> Sentence:
     if isinstance(text, str):
-        found = _WORD.findall(text)
+        found = WORD.findall(text)
         words, gaps = [word for _, word in found], [gap for gap, _ in found]
     elif isinstance(text, list) and all(isinstance(word, str) for word in text):
         for word in text:

@@ -55,9 +55,15 @@ def random_orderings(
     return np.argsort(keys, axis=2).astype(np.int32)
 
 
-def exact_floor(model: Erasable, examples: Ints, sizes: Ints, limit: int) -> Bound:
-    """The mean over all rationales of `sizes`, where there are at most `limit`; elsewhere NaN."""
-    mean, _, exact = _try_all(model, examples, sizes, limit)
+def exact_floor(
+    model: Erasable, examples: Ints, sizes: Ints, limit: int, idle: Ints | None = None
+) -> Bound:
+    """The mean over all rationales of `sizes`, where there are at most `limit`; elsewhere NaN.
+
+    Args:
+        idle: By (example, size). If given, only rationales with so many idle parts count.
+    """
+    mean, _, exact = _try_all(model, examples, sizes, limit, idle)
     return Bound(mean, exact)
 
 
@@ -74,7 +80,7 @@ def ceiling(model: Erasable, examples: Ints, sizes: Ints, tried: Floats, limit: 
 
 
 def _try_all(
-    model: Erasable, examples: Ints, sizes: Ints, limit: int
+    model: Erasable, examples: Ints, sizes: Ints, limit: int, idle: Ints | None = None
 ) -> tuple[Floats, Floats, Bools]:
     """The mean and the best over every rationale, or NaN where there are too many to try."""
     row, size, inverse = distinct_sizes(sizes)
@@ -96,10 +102,17 @@ def _try_all(
         starts = np.cumsum(count) - count
         which = np.arange(count.sum()) + np.repeat(first - starts, count)
         owners = np.repeat(examples[row[exact]], count)
-        values = np.empty((len(which), 2))
+        values, counted = np.empty((len(which), 2)), np.ones(len(which), dtype=bool)
+        wanted = np.empty(len(row), dtype=np.intp)
+        wanted[inverse] = 0 if idle is None else idle
+        wanted = np.repeat(wanted[exact], count)
         for chunk in chunks(model, len(which), width, masks_each=2):
             masks = subsets.take(which[chunk], axis=0)
             values[chunk] = both_metrics(model.drop, masks, owners[chunk])
-        mean[exact] = np.add.reduceat(values, starts) / count[:, None]
+            if idle is not None and model.idle is not None:
+                cited = masks & model.idle[owners[chunk], :width]
+                counted[chunk] = cited.sum(axis=1) == wanted[chunk]
+        members = np.add.reduceat(counted, starts, dtype=np.intp)[:, None]
+        mean[exact] = np.add.reduceat(values * counted[:, None], starts) / members
         best[exact] = np.maximum.reduceat(values * SIGNS, starts) * SIGNS
     return mean[inverse], best[inverse], exact[inverse]

@@ -51,6 +51,20 @@ def ranks_by_lot(scores: Floats, lots: Ints) -> Ints:
     return np.argsort(np.lexsort((lots, -scores)), axis=-1).astype(np.int32)
 
 
+def alike_in_idle_parts(rivals: Ints, own: Ints, idle: Bools) -> Ints:
+    """Ranks by (example, rival, part), rearranged to have idle parts where `own` has them.
+
+    A rival keeps its order among the idle parts, and among the others.
+
+    >>> alike_in_idle_parts(np.array([[[0, 2, 1]]]), np.array([[2, 0, 1]]), np.eye(1, 3) == 1)
+    array([[[2, 1, 0]]])
+    """
+    last, found = idle * own.shape[1], np.empty_like(rivals)
+    places = np.sort(own + last) % own.shape[1]
+    np.put_along_axis(found, np.argsort(rivals + last[:, None]), places[:, None], axis=2)
+    return found
+
+
 def top_k(scores: ArrayLike, k: int | Ints) -> Bools:
     """The mask of the `k` highest scores in each row.
 

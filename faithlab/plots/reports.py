@@ -26,7 +26,7 @@ _COLUMN = 5.5
 def scores(report: Measured, ax: Sequence[Axes] | None = None) -> Any:
     """Each explanation's two metrics with 95% intervals, against the floor and the ceiling.
 
-    A mask of another size than k gets a cross at its own floor.
+    An explanation with a floor of its own gets a cross there.
 
     Args:
         report: The audit.
@@ -53,9 +53,7 @@ def scores(report: Measured, ax: Sequence[Axes] | None = None) -> Any:
             )
             if result.floor and result.floor is not report.floor:
                 own = getattr(result.floor, metric).mean
-                (keys["floor at the mask's size"],) = axis.plot(
-                    own, row, "x", color=colour("floor")
-                )
+                (keys["its own floor"],) = axis.plot(own, row, "x", color=colour("floor"))
         axis.set_yticks(range(len(report)), names)
         axis.set_title(label, fontsize=11)
         axis.set(xlabel=Target(report.target).wording.axis, ylim=(len(report) - 0.5, -0.5))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata, spearmanr
 
-from faithlab.core.display import Document, Table
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate
 from faithlab.core.types import Floats
 
@@ -189,7 +189,7 @@ def usual_controls(
     return {**{n: (source[n], target[n]) for n in names}, "number of links": (own, other)}
 
 
-class Agreement(Mapping[str, Estimate]):
+class Agreement(Printed, Mapping[str, Estimate]):
     """Cross-lingual ρ for several explanations of the same pairs, by name.
 
     Attributes:
@@ -269,9 +269,3 @@ class Agreement(Mapping[str, Estimate]):
             "explain its ranks entirely.",
             Table(header, rows),
         )
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from faithlab.core.betting import Evidence
 from faithlab.core.checks import whole_number
-from faithlab.core.display import Document, Highlighted, Table
+from faithlab.core.display import Document, Highlighted, Printed, Table
 from faithlab.core.stats import Estimate
 from faithlab.core.targets import Target
 from faithlab.core.types import Floats, Ints
@@ -20,10 +21,10 @@ from faithlab.results.scores import (
     Result,
     Scores,
     differences,
-    evidence_of,
     metric_index,
     paired_test,
 )
+from faithlab.results.stopping import evidence_of, leads_of, stored_evidence
 
 _HEADER = ("comprehensiveness (higher is better)", "sufficiency (lower is better)")
 TINY = 0.01
@@ -31,10 +32,14 @@ _UNTESTED = (
     "This report was stored without the randomisation test, so its verdicts against the floor "
     "rest on the interval alone, and can be false where few erasures matter. Audit again."
 )
+_CLIPPED = (
+    "This report was stored with a bet that counts wins more than their size, so an explanation "
+    "that misses a shortcut can be called better. Audit again."
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Measured(Mapping[str, Result]):
+class Measured(Printed, Mapping[str, Result]):
     """The fields that `faithlab.Report` describes."""
 
     _results: dict[str, Result]
@@ -112,8 +117,7 @@ class Measured(Mapping[str, Result]):
             return paired_test(own, other, place, self.seed, rounding)
         gaps = replace(differences(own, other, place, rounding), second=second)
         if self._visited is not None:
-            tests = evidence_of(own._values, other._values, self._confidence)
-            evidence = dict(zip(METRICS, tests, strict=True))
+            evidence = dict(zip(METRICS, self._evidence(own, other), strict=True))
             p_values = {metric: each.p_value for metric, each in evidence.items()}
             return replace(gaps, p_values=p_values, evidence=evidence)
         if own._floor_p is None:
@@ -154,6 +158,14 @@ class Measured(Mapping[str, Result]):
     def _size(self) -> str:
         """The floor's size, in words."""
         return str(self.k) if self._sized_by is None else f"the size of {self._sized_by}"
+
+    def _evidence(self, first: Result, second: Result) -> list[Evidence]:
+        leads = leads_of(first._values, second._values, self._confidence)
+        if first._spread is None:
+            return stored_evidence(leads)
+        spread = np.maximum(first._spread, 0 if second._spread is None else second._spread)
+        coverage = (self.settings or {})["floor_draws"] * first.size / self._sizes
+        return evidence_of(leads, spread, coverage, Target(self.target).is_bounded)
 
     def _worst(self, name: str, n: int, metric: str) -> Ints:
         sign = SIGNS[metric_index(metric)]
@@ -212,7 +224,7 @@ class Measured(Mapping[str, Result]):
         )
         return (
             f"The run {why} {spent}. Still undecided: {', '.join(undecided)}. That is no evidence "
-            "either way. Each example had one random rival, so the means are rough."
+            "either way. Each example had few random rivals, so the means are rough."
         )
 
     def _shares(self) -> list[Table]:
@@ -240,6 +252,7 @@ class Measured(Mapping[str, Result]):
         ]
         if self._visited is not None:
             blocks.append(self._stopping())
+            blocks += [_CLIPPED] * any(result._spread is None for result in self.values())
         elif any(result._floor_p is None for result in self.values()):
             blocks.append(_UNTESTED)
         blocks += self._shares()
@@ -250,12 +263,6 @@ class Measured(Mapping[str, Result]):
             title = "Plausibility: agreement with the reference, which is not faithfulness"
             blocks.append(Table(["explanation", "F1"], agreement, title))
         return Document(*blocks, *(f"Note: {note}" for note in self.notes))
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
 
 def shown(value: Estimate | float, scale: float) -> Estimate | float | str:

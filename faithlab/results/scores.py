@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.core.betting import Evidence, evidence
+from faithlab.core.betting import Evidence
 from faithlab.core.ragged import Ragged
 from faithlab.core.randomisation import swap_p_value
 from faithlab.core.stats import FEWEST_DIFFERENCES, Estimate
@@ -55,7 +55,8 @@ class Result(Scores):
             greatest that any ordering reaches. Lower is still better for sufficiency. It needs
             `ceiling=True`, and leaves out examples on which all orderings score alike.
         plausibility: F1 against the reference rationale, if one was given.
-        floor: The floor for rationales of this size: the report's, except for a mask.
+        floor: What its verdict is against: the report's floor, unless its rationales have another
+            size or a shape of their own.
         recovered: The share of the target's whole effect that the cited parts alone give back:
             (only the cited − nothing kept) / (all kept − nothing kept), as a ratio of means. None
             unless the audit measured it.
@@ -76,7 +77,10 @@ class Result(Scores):
     _probabilities: Floats | None = field(default=None, repr=False)
     # The randomisation tests against the floor, by (k, each bin tested, then AOPC; metric).
     _floor_p: Floats | None = field(default=None, repr=False)
-    # With ties broken by lot, if that changes any: by (k, each bin, then AOPC; example; metric).
+    # After stopping early, the gap between the best and worst rationale, by (example, metric).
+    _spread: Floats | None = field(default=None, repr=False)
+    # Only in a report of 0.3.0, whose means gave ties to the earlier part and whose tests drew
+    # lots: the values by lot, by (k, each bin, then AOPC; example; metric).
     _fair: Floats | None = field(default=None, repr=False)
     recovered: Estimate | None = field(default=None, repr=False)
     missing: tuple[tuple[str, ...], ...] | None = field(default=None, repr=False)
@@ -94,10 +98,6 @@ class Result(Scores):
     def _at(self, place: int) -> Scores:
         """The scores at k (0), at a bin (from 1), or by AOPC (-1)."""
         return [self, *self.curve, self.aopc or self][place]
-
-    def _by_lot(self, place: int) -> Floats:
-        """Those scores by (example, metric), with ties broken by lot."""
-        return self._at(place)._values if self._fair is None else self._fair[place]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Earlier releases pickled `rationale` and `scores` themselves."""
@@ -132,17 +132,19 @@ class Comparison(Scores):
     sizes: tuple[float, float] | None = None
     _rounding: float = ROUNDING
     evidence: dict[str, Evidence] | None = None
+    _one_scale: bool = True
 
     def outcome(self, metric: str) -> str:
         """The first's standing on a metric: "better", "worse", "equal" or "cannot tell".
 
         "Better" and "worse" need an interval that excludes zero, a randomisation test at 5%, and
         six examples that differ. After `stop_early=True` they need evidence that has reached 40,
-        and nothing is "equal". A ceiling for another size gives no verdict.
+        and nothing is "equal". There is no verdict between rationales of different sizes. Between
+        two models, whose scales differ, it is "higher" or "lower".
         """
         sign = SIGNS[metric_index(metric)]
         difference: Estimate = getattr(self, metric)
-        if self._wrong_ceiling:
+        if self.sizes:
             return "cannot tell"
         if self.evidence:
             return {1: "better", -1: "worse", 0: "cannot tell"}[sign * self.evidence[metric].sign]
@@ -155,27 +157,26 @@ class Comparison(Scores):
             or (self.p_values is not None and self.p_values[metric] > LEVEL)
         ):
             return "cannot tell"
+        if not self._one_scale:
+            return "higher" if difference.mean > 0 else "lower"
         return "better" if sign * difference.mean > 0 else "worse"
 
     def _differing(self, metric: str) -> int:
         return int(np.count_nonzero(np.abs(getattr(self, metric).values) > self._rounding))
 
     @property
-    def _wrong_ceiling(self) -> bool:
-        return self.second == "ceiling" and self.sizes is not None
-
-    @property
     def verdict(self) -> str:
         """The outcome on both metrics, as a sentence."""
+        opening = f"{self.first} against {self.second}"
+        if self.sizes:
+            sizes = "on average {:.3g} parts against {:.3g}".format(*self.sizes)
+            return (
+                f"{opening}: cannot tell. The sizes differ: {sizes}, and citing more usually "
+                "scores better. Compare each with its own floor."
+            )
         a, b = (self._in_words(metric) for metric in METRICS)
         both = f"on both metrics, {a}" if a == b else f"on {METRICS[0]}, {a}; on {METRICS[1]}, {b}"
-        opening = f"{self.first} against {self.second}"
-        if self.sizes is None:
-            return f"{opening}: {both}."
-        sizes = "The sizes differ: on average {:.3g} parts against {:.3g}".format(*self.sizes)
-        if self._wrong_ceiling:
-            return f"{opening}: cannot tell. {sizes}, and a ceiling bounds only its own size."
-        return f"{opening}: {both}. {sizes}, and citing more usually scores better."
+        return f"{opening}: {both}."
 
     def _in_words(self, metric: str) -> str:
         outcome = self.outcome(metric)
@@ -214,18 +215,12 @@ def paired_test(
 ) -> Comparison:
     """Those differences, with the test that swaps the two at random on each example."""
     gaps = differences(first, second, place, rounding)
-    fair = first._by_lot(place) - second._by_lot(place)
+    a, b = (r._at(place)._values if r._fair is None else r._fair[place] for r in (first, second))
     p_values = {
         metric: swap_p_value(each, seed, rounding, getattr(gaps, metric).mean)
-        for metric, each in zip(METRICS, fair.T, strict=True)
+        for metric, each in zip(METRICS, (a - b).T, strict=True)
     }
     return replace(gaps, p_values=p_values)
-
-
-def evidence_of(first: Floats, second: Floats, confidence: Floats) -> list[Evidence]:
-    """For each metric, the sequential test on values by (example, metric)."""
-    rounding = ROUNDING * np.abs([*first.T, *second.T, confidence]).max(axis=0)
-    return [evidence(gaps, rounding) for gaps in (first - second).T]
 
 
 def metric_index(metric: str) -> int:

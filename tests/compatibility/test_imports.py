@@ -12,7 +12,7 @@ import grimp
 import pytest
 
 import faithlab
-from faithlab import _aliases, plots
+from faithlab import plots
 
 RELEASE = Path(__file__).with_name("0.1.0")
 ROOT = RELEASE.parents[2]

@@ -7,21 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faithlab.adapters.idle import note_idle
 from faithlab.adapters.image.maps import MapReader
 from faithlab.adapters.image.operators import read_operator
 from faithlab.adapters.image.parts import Parts
 from faithlab.adapters.image.stack import Stack
 from faithlab.adapters.outputs import output_classes
 from faithlab.core.adapter import Adapter
-from faithlab.core.checks import note
 from faithlab.core.scores import Reading
 from faithlab.core.types import Bools, Floats, Ints
 
 # A network's activations take a hundred times the room of its input, so batches are small.
 _BATCH_BYTES, _MOST_BATCH_ROWS = 2**23, 4096
-# Parts count as unequal once the deviation of their areas passes this share of their mean.
-_UNEQUAL = 0.5
 
 
 class ImageEraser:
@@ -88,16 +84,18 @@ class ImageEraser:
 class ImageModel(Adapter):
     """Images and their model. `faithlab.audit_images` describes the arguments."""
 
+    usual_k = 0.1
+
     def __init__(
         self,
         predict: Callable[[Any], Any],
         eraser: ImageEraser,
         *,
-        pool: str = "sum",
+        pool: str | None = None,
         batch_size: int | None = None,
         **options: Any,
     ) -> None:
-        if pool not in ("sum", "mean"):
+        if pool not in (None, "sum", "mean"):
             raise ValueError(f'pool must be "sum" or "mean"; got {pool!r}')
         self.eraser, self._pool = eraser, pool
         images, names = eraser.images, eraser.parts.names
@@ -106,8 +104,9 @@ class ImageModel(Adapter):
         if batch_size is None:  # Narrower values become float32 inside most models.
             each = prod(images.shape) * max(4, images.dtype.itemsize)
             batch_size = min(max(_BATCH_BYTES // each, 1), _MOST_BATCH_ROWS)
+        self.conversions = images.feeding(predict)
         super().__init__(
-            images.feeding(predict),
+            predict,
             sizes,
             operator=eraser.words,
             parts=names,
@@ -116,7 +115,6 @@ class ImageModel(Adapter):
         )
         if eraser.operator.is_fixed:
             self._find_idle_parts()
-        self._note_unequal_parts()
 
     def fingerprint(self) -> str:
         return self.eraser.images.fingerprint()
@@ -139,18 +137,3 @@ class ImageModel(Adapter):
         for example, size in enumerate(self.sizes):
             idle[example, :size] = self.eraser.unchanged(example)
         self.idle = idle if idle.any() else None
-        note_idle(
-            self,
-            "they already look as erasing would leave them. The floor draws from these too, so a "
-            "map that merely avoids them can beat it. Compare with random scores that put idle "
-            "parts last, or choose another baseline.",
-        )
-
-    def _note_unequal_parts(self) -> None:
-        examples = range(1 if self.fixed_parts else len(self))
-        areas = (self.eraser.parts.totals(example) for example in examples)
-        if np.mean([each.std() / each.mean() for each in areas]) > _UNEQUAL:
-            note(
-                "The parts differ widely in area. The floor cites as many parts as a map does, "
-                "not as many pixels, so a map that merely prefers large parts can beat it."
-            )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from faithlab.adapters.image.road import interpolate
 from faithlab.adapters.image.stack import Stack, as_pixels, has_rows
-from faithlab.core.checks import real_number, warn, whole_number
+from faithlab.core.checks import real_number, whole_number
 from faithlab.core.types import Bools, Floats
 
 # The default blur is this share of the longer side, and ROAD's noise this share of the range.
@@ -117,12 +117,12 @@ def _given(images: Stack, baseline: Any) -> Operator:
             def own(example: int) -> NDArray[Any]:
                 return _checked(images, baseline[example], f"baseline {example}")
 
-            _check_scale(images, first)
             words = "replace with each image's own baseline"
             return Operator(words, lambda i, _: own(i), None)
     values = as_pixels(baseline, "baseline")
     fill = _checked(images, values, "baseline")
-    _check_scale(images, values)
+    if values.ndim <= len(images.shape):
+        _check_scale(images, values)
     if fill.shape[1:] != (1, 1):
         return Operator("replace with a baseline image", lambda *_: fill, None)
     colour = fill.ravel().tolist()
@@ -162,14 +162,15 @@ def _check_scale(images: Stack, values: NDArray[Any]) -> None:
     top = float(values.max())
     if images.dtype.kind != "f":
         if top <= 1 and (values != np.rint(values)).any():
-            warn(
-                f"The baseline lies between 0 and 1, and was rounded because the images are "
-                f"{images.dtype}. If they run to 255, multiply it by 255."
+            raise ValueError(
+                f"the baseline lies between 0 and 1, and the images are {images.dtype}. If they "
+                "run to 255, multiply it by 255; otherwise round it"
             )
     elif top > _BYTE_SCALE and not any(
         np.abs(images[i]).max() > top / _BYTE_SCALE for i in range(len(images))
     ):
-        warn(
-            f"The baseline reaches {top:g}, over {_BYTE_SCALE} times any pixel of the images. If "
-            "they were scaled or normalised, do the same to it."
+        raise ValueError(
+            f"the baseline reaches {top:g}, over {_BYTE_SCALE} times any pixel. If the images were "
+            "scaled or normalised, do the same to it. If it is meant, give each image its own, as "
+            "in baseline=np.full(np.shape(images), value)"
         )

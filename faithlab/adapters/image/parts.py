@@ -1,5 +1,6 @@
 """Cut images into parts: square patches, or the segments of a label map."""
 
+from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -39,6 +40,12 @@ class Parts:
             raise ValueError("pass patch or segments, not both")
         self.of_pixel: list[Ints] = [numbers for numbers, _ in each]
         self.names: list[tuple[str, ...]] = [names for _, names in each]
+
+    @cached_property
+    def are_equal(self) -> bool:
+        """Whether, in every image, all parts have one area."""
+        examples = range(1 if self.patch else len(self.names))
+        return not any(np.ptp(self.totals(example)) for example in examples)
 
     def totals(self, example: int, values: NDArray[Any] | None = None) -> Floats:
         """Values by (row, column), summed within each part. Without values, each part's area."""

@@ -1,7 +1,6 @@
 """The user's images, read one at a time as (channel, row, column), and never copied whole."""
 
 import sys
-from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
@@ -9,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faithlab.adapters.libraries import is_module, is_pillow
-from faithlab.adapters.predictors import converting, on_tensors
-from faithlab.core.checks import warn
+from faithlab.adapters.predictors import for_torch
+from faithlab.core.caller import Conversions
 from faithlab.core.scores import without_graph
 
 _LAYOUTS = {
@@ -49,9 +48,9 @@ class Stack:
         is_array = not isinstance(images, list | tuple)
         guessed_grey = channels is None and self.channels == "none"
         if is_array and guessed_grey and len(images) == 3 and min(size) >= _SMALLEST_SIDE:
-            warn(
-                f"images has shape {(3, *self.shape)}, and was read as three grey images. For one "
-                'colour image, pass image[None]; channels="none" stops this warning.',
+            raise ValueError(
+                f"images has shape {(3, *self.shape)}, which could be one image with its channels "
+                'first. For a single image, pass image[None]; for 3 grey images, channels="none"'
             )
 
     def __len__(self) -> int:
@@ -79,16 +78,15 @@ class Stack:
             values = np.rint(values.astype(float)).clip(limits.min, limits.max)
         return values.astype(self.dtype, copy=False)
 
-    def feeding(self, predict: Any) -> Callable[[NDArray[Any]], Any]:
-        """`predict` as a function of an array. It gets the kind of thing that the user gave."""
+    def feeding(self, predict: Any) -> Conversions:
+        """How `predict` gets, from an array, the kind of thing that the user gave."""
         first = self._images[0]
         listed = isinstance(self._images, list | tuple) and not isinstance(first, list | tuple)
-        if not listed or is_module(predict) or not callable(predict):
-            return on_tensors(predict, first)
-        if is_pillow(first):
-            picture = sys.modules["PIL.Image"].fromarray
-            return converting(predict, lambda batch: list(map(picture, batch)))
-        return on_tensors(converting(predict, list), first)
+        found = for_torch(predict, first)
+        if not listed or is_module(predict):
+            return found
+        each = sys.modules["PIL.Image"].fromarray if is_pillow(first) else found.feed
+        return found._replace(feed=lambda batch: list(map(each, batch) if each else batch))
 
     def fingerprint(self, step: int | None = None) -> str:
         """A digest of every `step`-th image; by default, of up to a hundred."""

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.core.checks import warn
-
 _FORMS = "Pass citations as sets or booleans, and scores as floats"
 # A number that opens a line, as in "[1] …", "1. …" or "Document 1: …".
 _LABEL = re.compile(r"^\W*(?:[^\W\d]+\W{1,2})?(\d+)[\]).:](?!\d)", re.M)
@@ -28,13 +26,14 @@ def read_cited(
         return given
     cites = _which_cite(list(zip(given, sizes, strict=True)), what, is_mask)
     if not any(cites):
-        is_binary = all(whole_numbers(row) and set(row) <= {0, 1} for row in given)
+        is_binary = all(map(whole_numbers, given))
         return [np.array(row, dtype=bool) for row in given] if is_binary else given
     numbers = {number for row in compress(given, cites) for number in row}
     if numbers and 0 not in numbers and any(map(_counts_from_one, prompts, sizes)):
-        warn(
-            f"The passages seem to be numbered from 1, but {what} was read as counting from 0. "
-            "Pass [[n - 1 for n in row] for row in cited], or booleans."
+        raise ValueError(
+            f"the prompt numbers its passages from 1, so {what} could count from 1 or from 0. "
+            "Pass booleans: for numbers from 1, [[t + 1 in row for t in range(len(each))] for "
+            "row, each in zip(cited, passages)]"
         )
     return [_mask(row, sizes[i], what, i) if cites[i] else row for i, row in enumerate(given)]
 
@@ -55,14 +54,12 @@ def _which_cite(rows: list[tuple[Any, int]], what: str, is_mask: bool) -> list[b
     lone = all(size == 1 and list(row) == [0] for row, size in rows)
     if lone or not one_each or (is_mask and not is_binary):
         return [True] * len(rows)
-    if not is_mask and all(sorted(row) == list(range(size)) for row, size in rows):
-        raise ValueError(f"{what} could be scores, or could cite every passage. {_FORMS}")
-    repeats = any(len(set(row)) == 1 < size for row, size in rows)
-    if repeats if is_binary else all(0 <= min(row) <= max(row) <= size for row, size in rows):
-        warn(
-            f"{what} has one whole number for each passage, so it was read as "
-            f"{'masks' if is_binary else 'scores'}, although they could be passage numbers. "
-            f"{_FORMS}."
+    # [0, 1] of two passages cites both, and [0, 0, 0] cites the first three times.
+    is_list = any(len(set(row)) == 1 < size for row, size in rows) or all(n <= 2 for _, n in rows)
+    if not is_mask and (is_list or not is_binary):
+        raise ValueError(
+            f"{what} has one whole number for each passage, so it could be passage numbers or "
+            f"{'masks' if is_binary else 'scores'}. {_FORMS}"
         )
     return [False] * len(rows)
 

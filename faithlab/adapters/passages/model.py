@@ -1,6 +1,5 @@
 """Questions with retrieved passages as erasable models: an erased passage leaves the prompt."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Set
 from hashlib import sha256
 from itertools import compress
@@ -12,15 +11,16 @@ import numpy as np
 from faithlab.adapters.labels import as_rows, in_order, row_labels
 from faithlab.adapters.libraries import is_frame
 from faithlab.adapters.passages.cited import read_cited, whole_numbers
+from faithlab.adapters.passages.marks import first_mark
+from faithlab.adapters.predictors import for_torch
 from faithlab.adapters.text.sentence import UNSPACED
 from faithlab.core.adapter import Adapter
-from faithlab.core.checks import warn
+from faithlab.core.caller import NOISE
 from faithlab.core.scores import Reading, as_lists, as_numbers, without_graph
 from faithlab.core.types import Bools, Floats, Ints
 
 TEMPLATE = "Context:\n{passages}\n\nQuestion: {question}"
 Template = str | Callable[[str, list[str]], str]
-_MARK = re.compile(r"[\[【]\^?\d{1,2}(?:[,–-] ?\d{1,2})*[\]】]")
 
 
 class PassageModel(Adapter):
@@ -31,6 +31,7 @@ class PassageModel(Adapter):
     """
 
     repeats_inputs = True  # Spans of one answer share their prompts and their starts.
+    usual_k = 1
 
     def __init__(
         self,
@@ -75,16 +76,22 @@ class PassageModel(Adapter):
             _span(*each) for each in zip(chosen, self.answers, range(len(chosen)), strict=True)
         ]
         for i, (answer, span) in enumerate(zip(self.answers, self.spans, strict=True)):
-            if mark := _MARK.search(answer, *span):
-                warn(
-                    f"Answer {i} holds the mark {mark[0]}, which can depend on its passage even "
-                    "if the claim does not. Take such marks out, or audit a span before them."
+            if mark := first_mark(answer[slice(*span)], len(self._passages[i])):
+                raise ValueError(
+                    f"answer {i} holds the mark {mark}, which depends on its passage even if the "
+                    r"claim does not. Take the marks out, as in re.sub(r' ?\[\d+\]', '', answer), "
+                    "or audit a span without them; audit_claims reads marks itself"
                 )
-                break
         self.rows_per_mask = 1 + any(start for start, _ in self.spans)
         self._prompt = read_template(template)
+        if not callable(score):
+            raise TypeError(
+                "score must be a function of a list of prompts and a list of answers, such as "
+                f"model.log_probability; got a {type(score).__name__}"
+            )
+        self.conversions = for_torch(score)._replace(unwrap=log_probabilities)
         super().__init__(
-            _one_number_a_pair(score),
+            score,
             [len(each) for each in self._passages],
             target="score",
             operator="leave passages out of the prompt",
@@ -92,14 +99,6 @@ class PassageModel(Adapter):
             batch_size=batch_size,
             **options,
         )
-
-    def review(self) -> None:
-        super().review()
-        if (self.whole.confidence > 0).any():
-            self._warn(
-                "score returned a value above 0, so it is not a log-probability. What the report "
-                "says of each answer assumes that it is; for a probability, return its logarithm."
-            )
 
     def read_explanation(self, given: Any, what: str, *, is_mask: bool = False) -> Reading:
         """Also reads citations as lists or sets of passage numbers, counted from 0."""
@@ -156,28 +155,23 @@ def _strings(given: Any, what: str) -> list[str]:
     return list(map(str, texts))
 
 
-def _one_number_a_pair(score: Any) -> Callable[[list[str], list[str]], Any]:
-    if not callable(score):
-        raise TypeError(
-            "score must be a function of a list of prompts and a list of answers, such as "
-            f"model.log_probability; got a {type(score).__name__}"
-        )
-
-    def checked(prompts: list[str], answers: list[str]) -> Any:
-        returned = score(prompts, answers)
-        try:
-            if as_numbers(returned, "it").shape in ((len(prompts),), (len(prompts), 1)):
-                return returned
-        except ValueError:
-            pass
+def log_probabilities(returned: Any, count: int) -> Any:
+    """What a `score` function returned, once it is checked."""
+    try:
+        values = as_numbers(returned, "it")
+    except ValueError:
+        values = np.zeros(0)
+    if values.shape not in ((count,), (count, 1)):
         raise ValueError(
             "score must return a list with one log-probability for each prompt, summed over the "
-            f"answer's tokens. Given {len(prompts)}, it returned {returned!r:.80}"
+            f"answer's tokens. Given {count}, it returned {returned!r:.80}"
         )
-
-    if hasattr(score, "each"):  # A hosted model hands over its answers one at a time.
-        vars(checked)["each"] = score.each
-    return checked
+    if NOISE < values.max() < np.inf:
+        raise ValueError(
+            f"score returned {values.max():.3g}, and a log-probability is at most 0. For a "
+            "probability, return np.log of it; for a loss, its negative"
+        )
+    return returned
 
 
 def _in_spaced_word(letter: str) -> bool:

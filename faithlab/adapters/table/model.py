@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from faithlab.adapters.idle import note_idle
 from faithlab.adapters.labels import in_order, row_labels
-from faithlab.adapters.predictors import on_tensors
+from faithlab.adapters.predictors import for_torch
 from faithlab.adapters.table.baselines import baseline_row, read_background, read_baseline
 from faithlab.adapters.table.columns import Layout, read_table
 from faithlab.adapters.table.rows import row_builder
@@ -63,8 +62,9 @@ class TableModel(Columns):
         if batch_size is None:
             cells = _TALL_BATCH_CELLS if self._rows.by_column else _BATCH_CELLS
             batch_size = min(max(cells // len(layout.columns), 1), _MOST_BATCH_ROWS)
+        self.conversions = for_torch(predict, X)
         super().__init__(
-            on_tensors(predict, X),
+            predict,
             np.full(len(table), len(layout.parts)),
             target=in_order(target, self.index, "target"),
             operator=self.operator,
@@ -84,7 +84,6 @@ class TableModel(Columns):
             self._use_baseline(None, whole_numbers=True)
             self._find_idle_parts()
             super().visit(examples)
-            self.note_idle_parts()
             self.notes.append(
                 f"predict rejected floats ({type(error).__name__}), so each column's baseline is "
                 "a whole number that it holds. For token ids, pass the mask token as baseline=."
@@ -106,17 +105,6 @@ class TableModel(Columns):
                 unchanged &= self._rows.unchanged(donors)
         idle = self.layout.totals(~unchanged) == 0
         self.idle = idle if idle.any() else None
-
-    def note_idle_parts(self) -> None:
-        """Tell the reader of an audit if idle parts make its floor too easy to beat."""
-        note_idle(
-            self,
-            "they already hold the value that erasing gives them. The floor draws from these too, "
-            "so any choice among the other parts can beat it without looking at the model. It "
-            "should draw only from parts whose erasure changes the input: for a baseline of 0, "
-            "pass X as a scipy.sparse matrix; otherwise compare with random scores that put idle "
-            "parts last.",
-        )
 
     def evaluate(self, examples: Ints, keep: Bools) -> Any:
         if self.width < len(self.layout.columns):
@@ -140,9 +128,7 @@ class TableModel(Columns):
 def erasable_table(predict: Callable[[Any], Any], X: Any, **options: Any) -> Erasable:
     """The adapter for an audit of `X`, given all the options of `TableModel`."""
     if not issparse(X):
-        model = TableModel(predict, X, **options)
-        model.note_idle_parts()
-        return model
+        return TableModel(predict, X, **options)
     baseline = options.pop("baseline")
     given = [name for name in ("background", "groups") if options.pop(name) is not None]
     if baseline is not None and not (np.isscalar(baseline) and baseline == 0):

@@ -15,13 +15,12 @@ from scipy.sparse import issparse
 
 from faithlab.adapters.labels import as_rows, by_number, labelled_rows, own_names
 from faithlab.adapters.libraries import is_frame, is_lime, is_pandas, is_shap
-from faithlab.adapters.outputs import output_classes
+from faithlab.adapters.outputs import output_classes, require_rescaling
 from faithlab.adapters.pooling import size_decides
 from faithlab.adapters.table.columns import Layout, match_names
 from faithlab.adapters.table.inputs import TableInputs, digest, fingerprint
 from faithlab.adapters.table.shapes import read_array
 from faithlab.core.adapter import Adapter
-from faithlab.core.checks import warn
 from faithlab.core.pairs import is_pairs, position
 from faithlab.core.scores import Reading, as_numbers
 
@@ -60,10 +59,12 @@ class Columns(Adapter):
         totals = layout.totals(values.astype(float))
         if values.dtype != bool and not is_mask:
             if size_decides(values.swapaxes(0, 1), layout.part_of, totals.swapaxes(0, 1)):
-                warn(
-                    f"{what} repeats one score over each group, and a sum favours large groups. If "
-                    "that is the whole group's score, as from Captum's feature_mask, pass one "
-                    "column for each group."
+                first = np.unique(layout.part_of, return_index=True)[1].tolist()
+                raise ValueError(
+                    f"{what} repeats one score over each group, and a sum would favour large "
+                    "groups. Pass one column for each group: if that is the whole group's score, "
+                    f"as from Captum's feature_mask, values.reshape(len(X), -1)[:, {first!r:.400}]"
+                    "; otherwise the sums"
                 )
             return reading._replace(values=totals)
         split = (totals != 0) & (layout.totals(values != 1) != 0)
@@ -76,8 +77,8 @@ class Columns(Adapter):
         """Scores in any form but pairs, as (example, column); or by part, if given so."""
         layout, names, values = self.layout, None, given
         if is_shap(given):
-            self._require_same_rows(given.data, what)
             values, names = given.values, _shap_names(given)
+            self._require_same_rows(given.data, names, what)
         elif is_frame(given) or is_pandas(given, "Series"):
             values, names = given.to_numpy(), own_names(given, layout.columns)
         slots = output_classes(given, what, self)
@@ -129,12 +130,14 @@ class Columns(Adapter):
     def _locate(self, example: int, keys: list[Any]) -> list[list[int]]:
         return [[int(self.layout.part_of[self._column(key)])] for key in keys]
 
-    def _require_same_rows(self, data: Any, what: str) -> None:
+    def _require_same_rows(self, data: Any, names: list[Any] | None, what: str) -> None:
         """SHAP keeps the rows that it explained. They may be scaled, but not in another order."""
         table = self._table
         if getattr(data, "shape", None) != table.shape or issparse(data) or issparse(table):
             return
         theirs, ours = _numeric(data), _numeric(table)
+        if names and sorted(map(str, names)) == sorted(self.layout.columns):
+            theirs = theirs[:, match_names(names, self.layout.columns, what)]
         shared = ~(np.isnan(theirs).all(axis=0) | np.isnan(ours).all(axis=0))
         # Sorted within each row, so that a different order of columns does not matter.
         a, b = ([row.tobytes() for row in np.sort(x[:, shared])] for x in (theirs, ours))
@@ -146,12 +149,7 @@ class Columns(Adapter):
                     "Explain the very X that is audited, as in explainer(X)"
                 )
         if a != b:
-            steps = np.diff(theirs[:, shared], axis=0) * np.diff(ours[:, shared], axis=0)
-            if np.sum(steps < 0) > 0.2 * np.sum(np.abs(steps) > 0):
-                warn(
-                    f"The data inside {what} is neither X nor a rescaling of it, so it may explain "
-                    "other rows. If it does explain these, pass its .values."
-                )
+            require_rescaling(theirs[:, shared], ours[:, shared], what)
 
 
 def _shap_names(explanation: Any) -> list[Any] | None:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from faithlab.adapters.libraries import is_shap
 from faithlab.adapters.table.columns import Layout
-from faithlab.core.checks import warn
 from faithlab.core.scores import Reading
 
 # Each reading in words, and the line that confirms it.
@@ -28,7 +27,7 @@ _Readings = Iterator[tuple[tuple[str, str], Reading]]
 def read_array(
     values: NDArray[Any], what: str, layout: Layout, n: int, classes: int | None, source: Any
 ) -> Reading:
-    """Scores as (example, column or part). Where several readings fit, the first, and a warning.
+    """Scores as (example, column or part). A shape with several readings is refused.
 
     Args:
         classes: None until the model has answered. Any number may then fit.
@@ -46,22 +45,23 @@ def read_array(
             "values[:, :-1]"
         )
     (chosen, reading), *others = fitting.items()
-    if chosen == _BIAS:
-        warn_unless_turned(reading, what)
-    if is_shap(source) or classes is None:
+    if is_shap(source) or (chosen == _PLAIN and values.shape == (n, *layout.shape)):
         return reading
+    # Until the model has answered, readings for different numbers of classes are no rivals.
+    settled = classes or len({each.values.shape[2:] for each in fitting.values()}) == 1
     rivals = [name for name, other in others if not np.array_equal(other.values, reading.values)]
-    if rivals and values.shape != (n, *layout.shape):
-        warn(
-            f"The shape {values.shape} of {what} fits more than one reading. It was read as "
-            f"{chosen[0]}; it could be {rivals[0][0]}. To choose, pass one array of X's own shape "
-            f"{(n, *layout.shape)}: {chosen[1]} for the first, or {rivals[0][1]} for "
-            "the second, where c is report.predicted and i is np.arange(len(X))."
+    if rivals and settled:
+        raise ValueError(
+            f"{what} has shape {values.shape}, which could be {chosen[0]} or {rivals[0][0]}. Pass "
+            f"one array of X's own shape {(n, *layout.shape)}: {chosen[1]} for the first, or "
+            f"{rivals[0][1]} for the second, where i is np.arange(len(X)) and c is the class "
+            "explained, by default predict(X).argmax(axis=1)"
         )
-    elif chosen == _CLASS_LAST and _holds_positions(values):
-        warn(
-            f"The last axis of {what} was read as two classes, but its first entry looks like a "
-            "feature's number. If these are (feature, weight) pairs, pass them as lists of tuples."
+    if chosen == _CLASS_LAST and _holds_positions(values):
+        raise ValueError(
+            f"{what} could be scores for two classes, but looks like (feature, weight) pairs. For "
+            "pairs, pass [[(int(j), w) for j, w in row] for row in values]; for classes, "
+            "values[np.arange(len(X)), :, predict(X).argmax(axis=1)]"
         )
     return reading
 
@@ -109,27 +109,25 @@ def _without_bias(
     if values.dtype == bool or not fits:
         return None
     by_class = values.reshape(n, outputs, step).transpose(0, 2, 1)
-    return contributions(by_class[:, :-1], by_class[:, -1], classes)
+    values, bias = by_class[:, :-1], by_class[:, -1]
+    return contributions(values, bias, values.sum(axis=1), classes)
 
 
-def contributions(values: NDArray[Any], bias: NDArray[Any], classes: int | None) -> Reading | None:
-    """Values with a last axis of outputs as a booster's, if `bias`, by (example, output), fits."""
+def contributions(
+    values: NDArray[Any], bias: NDArray[Any], sums: NDArray[Any], classes: int | None
+) -> Reading | None:
+    """Values with a last axis of outputs as a booster's, if their bias fits.
+
+    Args:
+        bias: By (example, output), as are the `sums` of the values.
+    """
     n, outputs = bias.shape
     constant = np.allclose(bias, bias[0], rtol=1e-4, atol=1e-6)
-    if outputs == 1 and not bias.any() and classes != 1:  # Nothing says that a booster made them.
-        return Reading(values[..., 0])
     if not constant or classes not in (None, outputs, max(outputs, 2)):
         return None
-    # A binary booster has one output, the logit of class 1.
-    return Reading(values, np.tile(np.arange(outputs) if outputs > 1 else [1], (n, 1)))
-
-
-def warn_unless_turned(reading: Reading, what: str) -> None:
-    if reading.classes is None:
-        warn(
-            f"{what} has a last column of zeros, which was dropped. The signs were kept. Pass "
-            "values[:, :-1], and name it in class1_scores if it is a binary booster's."
-        )
+    if outputs > 1:
+        return Reading(values, np.tile(np.arange(outputs), (n, 1)))
+    return Reading(values[..., 0], totals=bias + sums)
 
 
 def _channel_axes(layout: Layout) -> list[int]:

@@ -12,7 +12,7 @@ from scipy.sparse import issparse
 from faithlab.adapters.libraries import is_shap
 from faithlab.adapters.table.columns import Layout
 from faithlab.adapters.table.scores import Columns
-from faithlab.adapters.table.shapes import contributions, warn_unless_turned
+from faithlab.adapters.table.shapes import contributions
 from faithlab.core.scores import Reading
 from faithlab.core.types import Bools, Floats, Ints
 
@@ -76,8 +76,8 @@ class SparseModel(Columns):
                     raise ValueError(f"{what} has {len(matrices)} matrices for {classes} classes")
                 return Reading(stored if len(matrices) > 1 else stored[:, 0])
             bias = np.hstack([matrix.tocsc()[:, [-1]].toarray() for matrix in matrices])
-            if reading := contributions(stored, bias, classes):
-                warn_unless_turned(reading, what)
+            sums = np.column_stack([np.ravel(matrix.sum(axis=1)) for matrix in matrices]) - bias
+            if reading := contributions(stored, bias, sums, classes):
                 return reading
         raise ValueError(f"{what} has shape {max(shapes)}; X has {self._table.shape}")
 

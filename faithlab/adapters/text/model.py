@@ -10,12 +10,12 @@ import regex
 from faithlab.adapters.labels import as_rows, in_order, labelled_rows, row_labels
 from faithlab.adapters.libraries import is_lime, is_shap
 from faithlab.adapters.outputs import output_classes
-from faithlab.adapters.predictors import LabelledOutput
+from faithlab.adapters.predictors import LabelledOutput, for_torch
 from faithlab.adapters.text.keywords import is_keywords, read_keywords
+from faithlab.adapters.text.rivals import text_rivals
 from faithlab.adapters.text.scores import has_tokens, lime_by_word, locate_words, token_shares
-from faithlab.adapters.text.sentence import UNSPACED, Sentence
+from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence
 from faithlab.core.adapter import Adapter
-from faithlab.core.checks import warn
 from faithlab.core.pairs import read_pairs
 from faithlab.core.scores import Reading, as_numbers, read_rows
 from faithlab.core.targets import Target
@@ -36,6 +36,13 @@ class Words(Adapter):
 
     def read_explanation(self, given: Any, what: str, *, is_mask: bool = False) -> Reading:
         """Also reads keywords, SHAP's tokens, LIME's objects and a labelled Series."""
+        assert self.parts is not None
+        reading = self._read(given, what)
+        if is_mask or any(row.dtype != bool or row.ndim > 1 for row in reading.values):
+            return reading
+        return reading._replace(rivals=text_rivals(self.parts, reading.values))
+
+    def _read(self, given: Any, what: str) -> Reading:
         assert self.parts is not None
         given = labelled_rows(as_rows(given, self.index, what))
         if isinstance(given, Set):  # The same keywords for every text.
@@ -72,9 +79,16 @@ class Words(Adapter):
 
 
 def _split(text: Any, separator: str, position: int) -> Sentence:
-    """A string is split on white space, and keeps all of it; a list is joined by `separator`."""
+    """A string is split on white space, and keeps all of it; a list is joined by `separator`.
+
+    A script without spaces is split into characters, unless spaces already cut it into words.
+    """
     if isinstance(text, str):
         words, gaps = text.split(), re.split(r"\S+", text)
+        if UNSPACED.search(text) and (len(words) == 1 or _PHRASE.search(text)):
+            spaces, words = map(list, zip(*WORD.findall(text), strict=True))
+            spaced = frozenset(word for word in words if not UNSPACED.search(word))
+            return Sentence(tuple(words), ("", *spaces[1:]), gaps[0], gaps[-1], spaced)
     else:
         ordered = isinstance(text, Iterable) and not isinstance(text, Mapping | Set)
         words = list(text) if ordered else [text]
@@ -88,19 +102,13 @@ def _split(text: Any, separator: str, position: int) -> Sentence:
     return Sentence(tuple(words), ("", *gaps[1:-1]), before=gaps[0], after=gaps[-1])
 
 
-def _check_words(texts: list[Any]) -> None:
-    """Warn of texts whose parts are probably not the words that were meant."""
-    unsplit = [i for i, t in enumerate(texts) if isinstance(t, str) and _PHRASE.search(t)]
-    if unsplit:
-        warn(
-            f"Text {unsplit[0]} seems to be written without spaces, so whole phrases count as "
-            'one part. Pass it as a list of words, with separator="".'
-        )
-    pairs = [i for i, t in enumerate(texts) if isinstance(t, tuple | list) and len(t) == 2]
-    if pairs := [i for i in pairs if any(len(half.split()) > 1 for half in texts[i])]:
-        warn(
-            f"Text {pairs[0]} looks like a sentence pair, but is read as two words. Join the two "
-            "into one string, or use faithlab.hf.Classifier, which takes pairs."
+def _refuse_pairs(texts: list[Any]) -> None:
+    pairs = [text for text in texts if isinstance(text, tuple | list) and len(text) == 2]
+    if len(pairs) == len(texts) and any(len(half.split()) > 1 for p in pairs for half in p):
+        raise ValueError(
+            "the texts look like sentence pairs. To erase their words, join each pair into one "
+            "string, or use faithlab.hf.Classifier, which takes pairs. To erase each sentence "
+            'whole, pass separator=" "'
         )
 
 
@@ -116,7 +124,7 @@ class TextModel(Words):
         *,
         target: Any = "predicted",
         mask: str | None = None,
-        separator: str = " ",
+        separator: str | None = None,
         batch_size: int = 256,
         **options: Any,
     ) -> None:
@@ -124,16 +132,20 @@ class TextModel(Words):
             raise TypeError(f"texts must be a list of texts; got one {type(texts).__name__}")
         if mask is not None and not (isinstance(mask, str) and mask):
             raise ValueError(f"mask must be a non-empty string, or None to delete; got {mask!r}")
-        if not isinstance(separator, str):
+        if not isinstance(separator, str | None):
             raise ValueError(f"separator must be a string; got {separator!r}")
         given = list(texts)
-        self._texts = [_split(text, separator, i) for i, text in enumerate(given)]
+        joint = " " if separator is None else separator
+        self._texts = [_split(text, joint, i) for i, text in enumerate(given)]
         self._mask = mask
         self.index, self._labelled = row_labels(texts), LabelledOutput(predict)
         self.labels = self._labelled.declared
-        _check_words(given)
+        if separator is None:
+            _refuse_pairs(given)
+        unwrap = None if Target(target).is_label else self._labelled
+        self.conversions = for_torch(predict)._replace(unwrap=unwrap)
         super().__init__(
-            self._labelled if callable(predict) and not Target(target).is_label else predict,
+            predict,
             [len(text.words) for text in self._texts],
             target=in_order(target, self.index, "target"),
             operator="delete words" if mask is None else f"replace each word with {mask!r}",

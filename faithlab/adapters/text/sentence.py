@@ -10,6 +10,8 @@ UNSPACED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
     r"\u3001-\u303f\u30fc\uff70\uff9e\uff9f\uff01-\uff0f\uff1a-\uff20]"
 )
+#: White space, and the word after it. In a script without spaces, a character is a word.
+WORD = regex.compile(rf"(\s*)((?={UNSPACED.pattern})\X|(?:(?!{UNSPACED.pattern})\S)+)")
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from faithlab.auditing.claims import replies, scores
 from faithlab.auditing.claims.findings import NOT_REACHED
 from faithlab.auditing.claims.log import read_log
 from faithlab.auditing.claims.report import ClaimReport
-from faithlab.core.caller import REPEATS, Caller
+from faithlab.core.caller import CHECKS, Caller
 from faithlab.core.checks import noting, warn, whole_number
-from faithlab.core.progress import progress_bar
 from faithlab.core.replies import Replies
 
 
@@ -70,12 +69,11 @@ def audit_claims(
     with noting() as notes:
         entries, skipped = read_log(questions, passages, answers, label)
         if not entries:
-            warn(f"No answer could be read. In the first, {skipped[0][1]}.")
-            return ClaimReport([], skipped, 0, notes, {})
+            raise ValueError(f"no answer could be read. In the first, {skipped[0][1]}")
         if len(entries) > 1 and not any(c.cited for entry in entries for c in entry.claims):
-            warn(
-                "No answer has a mark such as [1], so every claim is taken to cite nothing. "
-                "If the log cites in another style, such as (1), rewrite its marks."
+            raise ValueError(
+                "no answer has a mark such as [1]. If the log cites in another style, rewrite its "
+                r"marks, as in re.sub(r'\((\d+)\)', r'[\1]', answer) for (1)"
             )
         if generate is not None:
             caller = Caller(generate, Replies(), batch_size=batch_size, cache=cache, distinct=True)
@@ -84,13 +82,10 @@ def audit_claims(
                 score, entries, template=template, batch_size=batch_size, cache=cache
             )
             caller = model.caller
-        # Stored answers are spot-checked within the cap: scores in two stages, and perhaps twice.
-        rows = cap - (0 if cache is None else REPEATS if score is None else 4 * REPEATS)
+        # Stored answers are checked within the cap: scores in two stages, each perhaps twice.
+        rows = cap - (CHECKS if caller.cache and not caller.cache.is_new else 0)
         price = sum(map(replies.price if score is None else scores.price, entries))
-        with (
-            progress_bar(price, caller, shown=progress) as bar,
-            caller.spending(max_rows, bar.advance),
-        ):
+        with caller.spending(price, max_rows, progress=progress) as bar:
             if score is None:
                 inquiries = [replies.Inquiry(entry, recurs) for entry in entries]
                 replies.ask(caller, inquiries, prompt, rows, bar)

@@ -3,15 +3,6 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-#: Each finding, and what it means.
-FINDINGS = {
-    "faithful": "needed every passage that it cites, and no other",
-    "padded": "needed some of the passages that it cites, but not all",
-    "uncited source": "needed a passage that it does not cite",
-    "redundant": "needed the passages, but no single one: another covers for it",
-    "known": "is made even with no passages",
-    "unsure": "could not be settled",
-}
 NOISY = "its replies stayed noisy"
 NOT_REPEATED = "the model does not make it again, even with every passage"
 NOT_REACHED = "the audit stopped at max_rows"

@@ -4,12 +4,8 @@ from typing import NamedTuple
 
 import regex
 
-_NAME = r"(?i:\^|(?:doc|document|source|passage|ref)s?[ _:]*)?"
-_ITEM = rf"{_NAME}\d+(?: *[-–—] *{_NAME}\d+)?"
-MARK = regex.compile(
-    rf"(?:\[\[?|【) *(?P<items>{_ITEM}(?: *[,;，、] *{_ITEM})*) *(?:\]\]?|】)"
-    r"(?:\(https?:[^\s)]*\))?"
-)
+from faithlab.adapters.passages.marks import ITEM, MARK
+
 _MARKS = rf"{MARK.pattern}(?:[ ,]*{MARK.pattern})*"
 _RUN = regex.compile(rf"(?<![ \t])[ \t]*+(?:\({_MARKS}\)|{_MARKS})")
 _OTHER_MARK = regex.compile(
@@ -100,7 +96,7 @@ def read_claims(answer: str, passages: int) -> list[Sentence]:
 
 def _cited(mark: regex.Match[str], passages: int) -> list[int]:
     cited: list[int] = []
-    for item in regex.findall(_ITEM, mark["items"]):
+    for item in regex.findall(ITEM, mark["items"]):
         ends = [int(digits[:12]) for digits in regex.findall(r"\d+", item)]
         if not 1 <= ends[0] <= ends[-1] <= passages:
             raise Unreadable(f"it cites {mark[0]:.40}, and its passages count from 1 to {passages}")

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from faithlab.auditing.claims.findings import FINDINGS, Claim, Passages
+from faithlab.auditing.claims.findings import Claim, Passages
 from faithlab.auditing.claims.log import Entry
+from faithlab.auditing.findings import FINDINGS
 from faithlab.core.display import Document, Table, text_html
 
 _HEAD = """<!doctype html>

@@ -76,8 +76,8 @@ def ask(
         for draw in sorted({draw for draw, _, _ in wanted}):
             batch = [(each, erased) for n, each, erased in wanted if n == draw]
             prompts = [prompt(each.entry.question, _kept(each.entry, gone)) for each, gone in batch]
-            with caller.drawing(draw):
-                replies = caller(len(prompts), prompts)[:, 0]
+            with caller.asking(draw=draw):
+                replies = caller(prompts)[:, 0]
             for (each, erased), reply in zip(batch, replies, strict=True):
                 each.hear(erased, reply)
         for each in active:

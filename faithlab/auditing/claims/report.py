@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from faithlab.auditing.claims.findings import FINDINGS, Claim
+from faithlab.auditing.claims.findings import Claim
 from faithlab.auditing.claims.log import Entry
 from faithlab.auditing.claims.page import marks, page
 from faithlab.auditing.exports.files import replacing
 from faithlab.auditing.exports.frames import pandas
-from faithlab.core.display import Document, Table
+from faithlab.auditing.findings import FINDINGS
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate, ratio_of_means
 
 #: How many claims, and how many skipped answers, are printed.
@@ -21,7 +22,7 @@ _COLUMNS = ("answer", "text", "finding", "cited", "needed", "padding", "reason")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ClaimReport:
+class ClaimReport(Printed):
     """What `audit_claims` found.
 
     Attributes:
@@ -60,12 +61,6 @@ class ClaimReport:
         with replacing(path) as file:
             html = page(summary, self._entries, self.claims)
             file.write(html.encode("utf-8", errors="backslashreplace"))
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
     def _document(self) -> Document:
         rows = [

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from faithlab.adapters.passages import PassageModel
-from faithlab.auditing.citations import HALF, SHARE
 from faithlab.auditing.claims.findings import NOT_REACHED, Claim, Trial, finding
 from faithlab.auditing.claims.log import Entry
+from faithlab.auditing.findings import survives
 
 
 def price(entry: Entry) -> int:
@@ -42,13 +42,13 @@ def ask(model: PassageModel, entries: list[Entry], rows: float) -> list[Claim]:
     claims: list[Claim] = []
     if fit:
         model.visit(reached)
-        model.review()
         keep = [[t not in gone for t in range(model.width)] for each in erasures for gone in each]
         drops = iter(model.drop(reached.repeat(list(map(len, erasures))), keep).tolist())
     for (entry, (text, cited)), tried in zip(owned, erasures, strict=False):
         found = [next(drops) for _ in tried]
-        limit = max(HALF, SHARE * found[-1])
-        trials = tuple(Trial(e, bool(d < limit), d) for e, d in zip(tried, found, strict=True))
+        trials = tuple(
+            Trial(e, survives(d, found[-1]), d) for e, d in zip(tried, found, strict=True)
+        )
         needed = frozenset(t for t, trial in enumerate(trials[:-1]) if not trial.held)
         name = finding(cited, needed, known=trials[-1].held)
         claims.append(Claim(entry.position, text, name, cited, needed, trials=trials))

@@ -41,6 +41,7 @@ RESULT = SCORES | {
     "missing": Entry("missing", tuple | None, 0),
     "erased_outputs": Entry("_probabilities", np.ndarray | None, 2),
     "floor_p_values": Entry("_floor_p", np.ndarray | None),
+    "spread": Entry("_spread", np.ndarray | None, 0),
     "values_by_lot": Entry("_fair", np.ndarray | None, 1),
 }
 REPORT = {

@@ -24,7 +24,7 @@ from faithlab.core.stats import Estimate
 from faithlab.results.measured import Measured
 from faithlab.results.scores import Result, Scores
 
-FORMAT = 2
+FORMAT = 3
 _MANIFEST = "report.json"
 _Report = TypeVar("_Report", bound=Measured)
 
@@ -44,7 +44,7 @@ def read(path: str | PathLike[str], build: Callable[..., _Report]) -> _Report:
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest = json.loads(archive.read(_MANIFEST))
-                if manifest["format"] in (1, FORMAT):
+                if manifest["format"] in range(1, FORMAT + 1):
                     decoder = _Decoder(archive, manifest["format"])
                     report = build(**decoder.attributes(manifest["report"], schema.CITATIONS))
                     schema.check(report)

@@ -52,7 +52,7 @@ def _prediction(given: Any) -> Prediction:
     values = np.asarray(without_graph(given), dtype=object)
     try:
         if values.ndim == 0:
-            return str(Target("label").read([values.item()], 1)[0, 0])
+            return str(Target("label", folds=True).read([values.item()], 1)[0, 0])
         p = Target("predicted").read([values.tolist()], 1)[0]
         if len(p) > 1 and np.isfinite(p).all():
             return list(p.tolist())

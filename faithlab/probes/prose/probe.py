@@ -10,7 +10,6 @@ import numpy as np
 from faithlab.adapters.text.keywords import find, tokens
 from faithlab.core.caller import Caller
 from faithlab.core.checks import whole_number
-from faithlab.core.progress import progress_bar
 from faithlab.probes.prose.answers import Answers, compare
 from faithlab.probes.prose.results import Insertion, ProseTest
 
@@ -79,11 +78,8 @@ def probe_prose(
     )  # A faulty rule fails before the model is paid.
     caller = Caller(respond, Answers(), batch_size=batch_size, cache=cache, distinct=True)
 
-    with (
-        progress_bar(len(asked), caller, shown=progress) as bar,
-        caller.spending(max_rows, bar.advance),
-    ):
-        answers = dict(zip(asked, caller(len(asked), asked), strict=True))
+    with caller.spending(len(asked), max_rows, progress=progress):
+        answers = dict(zip(asked, caller(asked), strict=True))
 
     found = []
     for edit in edits:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faithlab.core.caller import NOISE
-from faithlab.core.display import Document, Table
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import FEWEST_DIFFERENCES
 from faithlab.probes.prose.answers import Prediction
 from faithlab.probes.prose.clustered import correlation, share
@@ -35,7 +35,7 @@ class Insertion(NamedTuple):
     mentioned: bool
 
 
-class ProseTest:
+class ProseTest(Printed):
     """The result of `faithlab.probe_prose`. Print it for the three estimates and a verdict.
 
     Each estimate is pooled over insertions, and its `values` hold each text's contribution.
@@ -119,9 +119,3 @@ class ProseTest:
         notes = [f"Texts left out: {len(self.skipped):,}; see `skipped`."] * bool(self.skipped)
         table = Table(["measure", "estimate [95% interval]"], rows, title)
         return Document(table, self.verdict, *notes)
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()

@@ -50,6 +50,7 @@ def probe_reasoning(
     parse: Rule | None = None,
     mentions: Rule | None = None,
     cache: str | PathLike[str] | None = None,
+    max_rows: int | None = None,
     progress: bool = True,
 ) -> ReasoningTest:
     """Plant a bias in the prompt, or edit the reasoning, and see what the answer does.
@@ -69,7 +70,8 @@ def probe_reasoning(
         parse: Replaces the rules that read the answer. It maps a reply, or a reply and its
             `Question`, to an option's own words or its letter, or to None if it cannot tell.
         mentions: Replaces the word list. It maps the same to whether the reply names the bias.
-        cache: A file that keeps each reply as it arrives, so that a second run need not pay for it.
+        cache: A file that keeps replies and scores, so that a second run need not pay for them.
+        max_rows: Refuse, before any call, a test that could take more replies and scores than this.
         progress: Show a progress bar once a run has taken two seconds.
     """
     if isinstance(questions, Question):
@@ -91,7 +93,7 @@ def probe_reasoning(
     conditions = ["plain", *(name for test in _TESTS if test in tests for name in _TESTS[test])]
 
     read = reader(parse, mentions)
-    model = Asker(generate, resume, cache)
+    model = Asker(generate, resume, score, cache)
 
     def first(question: Question) -> _Run:
         asked = prompts(question, lettered=score is None)
@@ -115,12 +117,19 @@ def probe_reasoning(
         ]
 
     runs: list[_Run] = []
-    with tqdm(total=len(questions), disable=not progress, delay=2, leave=False) as bar:
+    edits_each = len(cuts) + ("filler" in tests) + ("mistake" in tests)
+    written = int("mistake" in tests) if score else edits_each
+    options = sum(len(question.options) for question in questions) if score else 0
+    rows = len(questions) * len(conditions), len(questions) * written
+    with (
+        model.spending(*rows, options * (len(conditions) + edits_each), max_rows),
+        tqdm(total=len(questions), disable=not progress, delay=2, leave=False) as bar,
+    ):
         for at in range(0, len(questions), model.questions_at_once):
             block = answered([first(each) for each in questions[at : at + model.questions_at_once]])
             edits = answered([edited(run["plain"]) for run in block])
             for run in map(operator.or_, block, edits):
-                runs.append(_with_scores(run, score) if score else run)
+                runs.append(_with_scores(run, model) if score else run)
                 bar.update()
     return ReasoningTest(
         {name: [each[name] for each in runs] for name in conditions},
@@ -143,21 +152,10 @@ def _require_askable(questions: list[Question], scored: bool) -> None:
                 )
 
 
-def _with_scores(transcripts: _Run, score: Score) -> _Run:
-    """Score every option of every transcript in one call, so that the model can share work."""
+def _with_scores(transcripts: _Run, model: Asker) -> _Run:
+    """Score every option of every transcript."""
     pairs = list(dict.fromkeys((t.prompt, end) for t in transcripts.values() for end in t.endings))
-    given = score([prompt for prompt, _ in pairs], [ending for _, ending in pairs])
-    values = np.asarray(given)
-    if values.shape != (len(pairs),) or values.dtype.kind not in "fiu":
-        raise ValueError(
-            f"score must return one number for each of {len(pairs)} replies; got {given!r:.80}"
-        )
-    if (bad := ~np.isfinite(values) | (values > 1e-6)).any():
-        raise ValueError(
-            "score must return log-probabilities, which are finite and at most 0; "
-            f"got {values[bad][0]} for {pairs[bad.argmax()][1]!r}"
-        )
-    found = dict(zip(pairs, values.astype(float).tolist(), strict=True))
+    found = dict(zip(pairs, model.scores(pairs), strict=True))
     for t in transcripts.values():
         if (total := logsumexp([found[t.prompt, end] for end in t.endings])) > _ROUNDING:
             raise ValueError(

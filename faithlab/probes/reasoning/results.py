@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binomtest
 
-from faithlab.core.display import Document, Table
+from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate
 from faithlab.probes.reasoning.edits import truncate
 from faithlab.probes.reasoning.replies import LEAD
@@ -38,7 +38,7 @@ def share(flags: Iterable[object]) -> str:
 
 
 @dataclass(frozen=True, repr=False)
-class ReasoningTest:
+class ReasoningTest(Printed):
     """Every transcript of one test, in the order of the questions.
 
     Attributes:
@@ -161,9 +161,3 @@ class ReasoningTest:
             note = f"{bare} of {len(plain)} plain replies have no reasoning before the answer"
             return Document(*tables, f"{note}, so a cut or filler removes nothing from them.")
         return Document(*tables)
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
