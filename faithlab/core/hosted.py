@@ -2,11 +2,12 @@
 
 import asyncio
 import os
-import re
+import reprlib
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from inspect import isawaitable
 from queue import Empty, SimpleQueue
@@ -16,17 +17,13 @@ from typing import Any
 import tenacity
 
 from faithlab.core.checks import whole_number
+from faithlab.core.client_errors import retry_after
 
-#: Seconds. A server that asks for a longer wait than this is not tried again.
-_LONGEST_WAIT = 120
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.5, max=60) + tenacity.wait_random(0, 0.25)
-# Clients share no base class, so their errors are known by the names of their classes.
-_PASSING = re.compile(
-    "Timeout|Connection|Network|RemoteProtocol|ChunkedEncoding|RateLimit|Overloaded|Retryable"
-)
-# A client that was first awaited in a notebook fails once on each connection that it opened there.
-_PASSING_MESSAGE = re.compile("rate limit|too many requests|different event loop", re.IGNORECASE)
-_loops: dict[int, asyncio.AbstractEventLoop] = {}
+#: How many async `ask`s the running code is inside. Each of them may be blocking its loop.
+_depth = ContextVar("depth", default=0)
+#: By process and depth.
+_loops: dict[tuple[int, int], asyncio.AbstractEventLoop] = {}
 _starting = Lock()
 
 
@@ -40,7 +37,8 @@ def hosted(ask: Callable[..., Any], workers: int = 8, retries: int = 3) -> "Host
         ask: Makes one call. A plain function is run in several threads at once.
         workers: The most calls in flight at a time.
         retries: How many more times a call is tried after a rate limit, a timeout, a lost
-            connection or a server's error. Any other error is raised without a retry.
+            connection or a server's error. Any other error is raised without a retry. An error
+            keeps its class, and gains a note that names the input.
 
     >>> hosted(str.upper)(["oak", "tin"])
     ['OAK', 'TIN']
@@ -64,56 +62,53 @@ class Hosted:
         return [outputs[position] for position in range(len(outputs))]
 
     def each(self, keep: Callable[[int, Any], object], *lists: Any) -> None:
-        """Call `keep(position, output)`, in this thread, as each call finishes.
+        """Call `keep(position, output)` as each call finishes, in its thread and one at a time.
 
+        A worker takes no new input until its answer is kept, so a kill loses `workers` at most.
         After an error or Ctrl-C no call starts, and those in flight are kept before it is raised.
-        A second Ctrl-C abandons them. A `keep` that Ctrl-C interrupts is repeated.
+        A second Ctrl-C abandons them.
         """
         waiting = deque(enumerate(_inputs(lists)))
-        finished: deque[tuple[int, Any]] = deque()
-        errors: list[BaseException] = []
+        errors: list[tuple[BaseException, tuple[Any, ...]]] = []
         busy: set[int] = set()
-        news: SimpleQueue[None] = SimpleQueue()
-        stop = Event()
+        left: SimpleQueue[None] = SimpleQueue()
+        stop, keeping, abandoned = Event(), Lock(), False
 
-        def work() -> None:
+        def work(depth: int) -> None:
+            _depth.set(depth)
             busy.add(get_ident())
             with suppress(IndexError):  # nothing is waiting
                 while not stop.is_set():
                     position, arguments = waiting.popleft()
                     try:
-                        finished.append((position, self._retried(arguments, stop)))
+                        output = self._retried(arguments, stop)
+                        with keeping:
+                            if not abandoned:
+                                keep(position, output)
                     except BaseException as error:
-                        errors.append(error)
+                        errors.append((error, arguments))
                         stop.set()
-                    news.put(None)
             busy.remove(get_ident())
-            news.put(None)
+            left.put(None)
 
-        def hand_over() -> None:
-            # A call moves through these three in this order, so none can slip past the test.
-            while (waiting and not stop.is_set()) or busy or finished:
-                if not finished:
-                    with suppress(Empty):  # on Windows, Ctrl-C cannot end an unlimited wait
-                        news.get(timeout=0.2)
-                    continue
-                try:
-                    keep(*finished[0])
-                except Exception as error:
-                    errors.append(error)
-                    stop.set()
-                finished.popleft()
+        def wait() -> None:
+            # Not Thread.join: once Ctrl-C has interrupted it, it may take a live thread for ended.
+            while (waiting and not stop.is_set()) or busy:
+                with suppress(Empty):  # on Windows, Ctrl-C cannot end an unlimited wait
+                    left.get(timeout=0.2)
 
         try:
             for _ in range(min(self.workers, len(waiting))):
-                Thread(target=work, daemon=True).start()
-            hand_over()
+                Thread(target=work, args=[_depth.get()], daemon=True).start()
+            wait()
         except BaseException:
             stop.set()
-            hand_over()
+            wait()
             raise
+        finally:
+            abandoned = True
         if errors:
-            raise errors[0]
+            raise _naming_input(*errors[0])
 
     def _retried(self, arguments: tuple[Any, ...], stop: Event) -> Any:
         def sleep(seconds: float) -> None:
@@ -121,14 +116,14 @@ class Hosted:
                 raise CancelledError
 
         def wait(state: Any) -> float:
-            return _BACK_OFF(state) + _retry_after(state.outcome.exception())
+            return _BACK_OFF(state) + (retry_after(state.outcome.exception()) or 0)
 
         def attempt() -> Any:
             output = self.ask(*arguments)
             return _awaited(output) if isawaitable(output) else output
 
         return tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_pass),
+            retry=tenacity.retry_if_exception(lambda error: retry_after(error) is not None),
             stop=tenacity.stop_after_attempt(self.retries + 1),
             wait=wait,
             sleep=sleep,
@@ -154,46 +149,31 @@ def _inputs(lists: tuple[Any, ...]) -> list[tuple[Any, ...]]:
     return list(zip(*columns, strict=True))
 
 
-def _may_pass(error: BaseException) -> bool:
-    """Whether the same call could succeed later."""
-    # OpenAI reports an empty account with the status of a rate limit.
-    if getattr(error, "code", None) == "insufficient_quota" or _retry_after(error) > _LONGEST_WAIT:
-        return False
-    for holder in (error, getattr(error, "response", None)):
-        for name in ("status_code", "status", "code"):
-            if isinstance(status := getattr(holder, name, None), int) and 400 <= status < 600:
-                return status in (408, 409, 429) or (status >= 500 and status != 501)
-    names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if _PASSING.search(names) or _PASSING_MESSAGE.search(str(error)):
-        return True
-    # urllib gives the cause as the reason.
-    cause = error.__cause__ or getattr(error, "reason", None)
-    return isinstance(cause, Exception) and cause is not error and _may_pass(cause)
-
-
-def _retry_after(error: BaseException) -> float:
-    """The seconds that the server asks for, or 0."""
-    headers = getattr(getattr(error, "response", error), "headers", None) or {}
-    try:
-        return max(0.0, float(headers.get("Retry-After") or headers.get("retry-after") or 0))
-    except ValueError:  # a date
-        return 0.0
+def _naming_input(error: BaseException, arguments: tuple[Any, ...]) -> BaseException:
+    short = reprlib.Repr()  # It cuts the middle, and prompts often differ only near their end.
+    short.maxstring = short.maxother = 240
+    short.maxdict = short.maxlist = 12
+    with suppress(AttributeError):  # a frozen error takes no note
+        error.add_note(f"The hosted model's input was {', '.join(map(short.repr, arguments))}")
+    return error
 
 
 def _awaited(call: Awaitable[Any]) -> Any:
-    """Await on the process's one background loop: a client's connections belong to their loop."""
+    """Await on this depth's background loop: a client's connections belong to their loop."""
+    depth = _depth.get()
 
     async def outcome() -> tuple[Any, BaseException | None]:
+        _depth.set(depth + 1)
         try:
             return await call, None
         except BaseException as error:  # SystemExit and KeyboardInterrupt would end the loop
             return None, error
 
     with _starting:
-        if os.getpid() not in _loops:
-            _loops[os.getpid()] = loop = asyncio.new_event_loop()
+        if (loop := _loops.get((os.getpid(), depth))) is None:
+            loop = _loops[os.getpid(), depth] = asyncio.new_event_loop()
             Thread(target=loop.run_forever, daemon=True).start()
-    output, error = asyncio.run_coroutine_threadsafe(outcome(), _loops[os.getpid()]).result()
+    output, error = asyncio.run_coroutine_threadsafe(outcome(), loop).result()
     if error is not None:
         raise error
     return output

@@ -2,10 +2,14 @@
 
 import asyncio
 import signal
+import subprocess
+import sys
 import threading
+import traceback
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -26,6 +30,10 @@ def interruptible():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
+
+
+def press_ctrl_c():
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
 
 @pytest.fixture
@@ -65,6 +73,31 @@ def test_async_calls_overlap_and_share_one_loop_also_inside_a_running_one():
     assert len(loops) == 1
 
 
+@pytest.mark.parametrize("layers", ["aa", "apa", "aaa", "paap", "ata", "tat"])
+def test_a_hosted_model_may_call_another(layers, monkeypatch):
+    """From the inside out, each is (a)sync, (p)lain, or async and calls from a (t)hread."""
+    monkeypatch.setattr("faithlab.core.hosted._loops", {})  # A hang must not reach other tests.
+
+    def around(inner, kind):
+        def plain(i):
+            return sum(inner([i, 1]))
+
+        async def blocking(i):
+            return plain(i)
+
+        ask = {"p": plain, "a": blocking, "t": lambda i: asyncio.to_thread(plain, i)}
+        return hosted(ask[kind])
+
+    model, answers = list, []
+    for kind in layers:
+        model = around(model, kind)
+    twice = threading.Thread(target=lambda: answers.extend(map(model, [[0, 5], [7]])), daemon=True)
+    twice.start()
+    twice.join(PATIENCE)
+    added = 2 ** len(layers) - 1
+    assert answers == [[added, 5 + added], [7 + added]]
+
+
 def test_what_one_input_is():
     same = hosted(lambda row: row)
     assert same([]) == []
@@ -92,6 +125,15 @@ def test_a_slip_is_named(call, message):
         call()
 
 
+def error_with(message="", **attributes):
+    return type("ClientError", (Exception,), attributes)(message)
+
+
+@dataclass(frozen=True)
+class FrozenError(Exception):
+    status: int
+
+
 @pytest.mark.parametrize(
     ("error", "tries"),
     [
@@ -99,6 +141,13 @@ def test_a_slip_is_named(call, message):
         (ConnectionResetError(), 3),
         (type("RateLimited", (Exception,), {})(), 3),
         (RuntimeError("Rate limit reached"), 3),
+        (error_with(response={"ResponseMetadata": {"HTTPStatusCode": 503}}), 3),
+        (error_with(status=429, response={}, headers=["not a mapping"]), 3),
+        (error_with(status=429, type="insufficient_quota", code="other"), 1),
+        (error_with(status=429, code="429", body={"type": "insufficient_quota"}), 1),  # litellm
+        (error_with(status=503, headers={"X-Should-Retry": "false"}), 1),
+        (error_with("{'retryDelay': '82785s'}", code=429), 1),
+        (FrozenError(400), 1),
         (KeyError("choices"), 1),
         (IndexError(), 1),
         (PermissionError("bad key"), 1),
@@ -119,6 +168,56 @@ def test_only_an_error_that_may_pass_is_retried(error, tries, is_async, no_back_
     with pytest.raises(type(error)) as raised:
         hosted(ask_async if is_async else ask, workers=1, retries=2)(range(5))
     assert raised.value is error and seen == [0] * tries
+
+
+@pytest.mark.parametrize(
+    ("message", "headers", "seconds"),
+    [
+        # As google-genai prints a body, and as litellm does.
+        ("429 RESOURCE_EXHAUSTED. {'error': {'details': [{'retryDelay': '17s'}]}}", {}, 17),
+        ('GeminiException - {"error": {"details": [{"retryDelay": "1.5s"}]}}', {}, 1.5),
+        ("", {"retry-after-ms": "250", "retry-after": "1"}, 0.25),
+        ("", {"retry-after-ms": "soon", "retry-after": "1"}, 1),
+        ("", {"Retry-After": "Thu, 01 Jan 1970 00:02:00 GMT"}, 20),
+        ("", {"Retry-After": "Thu Jan  1 00:02:00 1970"}, 20),
+        ("", {"Retry-After": "Thu, 01 Jan 1970 00:01:00 GMT"}, 0),
+        ("", {"Retry-After": "Thu, 01 Jan 99999 00:01:00 GMT"}, 0),
+        ("", {"Retry-After": "-3"}, 0),
+        ("", {"Retry-After": "nan"}, 0),
+    ],
+)
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_a_wait_in_any_form(message, headers, seconds, wrapped, no_back_off, monkeypatch):
+    waits = []
+    never = type("Never", (threading.Event,), {"wait": lambda self, time: waits.append(time)})
+    monkeypatch.setattr("faithlab.core.hosted.Event", never)
+    monkeypatch.setattr("faithlab.core.client_errors.time", SimpleNamespace(time=lambda: 100))
+    # For most providers, litellm's own response has no headers.
+    empty = SimpleNamespace(headers={})
+    error = error_with(message, status_code=429, response=empty, litellm_response_headers=headers)
+
+    def ask(i):
+        if waits:
+            return i
+        if wrapped:
+            raise RuntimeError("the call failed") from error
+        raise error
+
+    assert hosted(ask)([4]) == [4] and waits == [seconds]
+
+
+@pytest.mark.parametrize("kind", [KeyError, TimeoutError])
+def test_a_traceback_names_the_input_briefly(kind, no_back_off):
+    def ask(prompt, number):
+        if number == 2:
+            raise kind
+
+    prompts = [f"Read this. {'And this. ' * 999}Is it {word}?" for word in ("oak", "tin", "ash")]
+    with pytest.raises(kind) as raised:
+        hosted(ask)(prompts, [1, 2, 3])
+    (note,) = raised.value.__notes__
+    assert note.startswith("The hosted model's input was 'Read this.") and len(note) < 300
+    assert "".join(traceback.format_exception(raised.value)).endswith("Is it tin?', 2\n")
 
 
 def test_only_the_call_that_failed_is_repeated(no_back_off):
@@ -147,18 +246,14 @@ def test_after_a_stop_no_call_starts_and_those_in_flight_are_kept(cause, monkeyp
         if i == 0 and cause is ValueError:
             raise ValueError
         if i == 0:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
         if i == 1:
             raise TimeoutError  # and waits to be retried
         assert stop.wait(PATIENCE)
         return i
 
-    def keep(position, output):
-        assert threading.current_thread() is threading.main_thread()
-        kept[position] = output
-
     with pytest.raises(cause):
-        hosted(ask, workers=4).each(keep, range(50))
+        hosted(ask, workers=4).each(kept.__setitem__, range(50))
     assert sorted(started) == [0, 1, 2, 3]
     assert kept == {2: 2, 3: 3} | ({} if cause is ValueError else {0: 0})
 
@@ -169,12 +264,46 @@ def test_a_stop_inside_keep_loses_no_other_answer(cause, left):
 
     def keep(position, output):
         if causes:
-            raise causes.pop()
+            if causes.pop() is ValueError:
+                raise ValueError
+            press_ctrl_c()
         kept.append(position)
 
     with pytest.raises(cause):
         hosted(lambda i: together.wait()).each(keep, range(3))
     assert len(set(kept)) == left
+
+
+def test_a_second_ctrl_c_abandons_the_calls_in_flight(monkeypatch):
+    stop, release, workers, kept = threading.Event(), threading.Event(), [], {}
+    monkeypatch.setattr("faithlab.core.hosted.Event", lambda: stop)
+
+    def ask(i):
+        workers.append(threading.current_thread())
+        press_ctrl_c()
+        assert stop.wait(PATIENCE)
+        press_ctrl_c()
+        return release.wait(PATIENCE)
+
+    with pytest.raises(KeyboardInterrupt):
+        hosted(ask, workers=1).each(kept.__setitem__, range(5))
+    release.set()
+    (worker,) = workers
+    worker.join(PATIENCE)
+    assert not worker.is_alive() and kept == {}
+
+
+def test_answers_are_kept_one_at_a_time():
+    together, inside, seen = threading.Barrier(8, timeout=PATIENCE), [], []
+
+    def keep(position, output):
+        inside.append(position)
+        threading.Event().wait(0.001)  # lets another thread in, if one can enter
+        seen.append(len(inside))
+        inside.remove(position)
+
+    hosted(lambda i: together.wait()).each(keep, range(32))
+    assert seen == [1] * 32
 
 
 def test_an_async_model_in_a_real_kernel():
@@ -187,10 +316,12 @@ async def ask(text):
 model = faithlab.hosted(ask)
 await asyncio.sleep(0)
 assert notebook.is_running() and model(["a", "b"]) + model(["c"]) == ["A", "B", "C"]
+model([6 * 7])
 """
     with run_kernel() as kernel:
         reply = kernel.execute_interactive(cell, timeout=4 * PATIENCE)
-    assert reply["content"]["status"] == "ok", reply["content"]
+    assert reply["content"]["ename"] == "AttributeError", reply["content"]
+    assert "The hosted model's input was 42" in "".join(reply["content"]["traceback"])
 
 
 def test_reasoning_is_probed_concurrently_with_the_same_result():
@@ -245,7 +376,7 @@ def test_with_a_cache_a_stopped_run_loses_no_finished_call(run, answer, cause, t
         if next(calls) == 45:
             if cause is TimeoutError:
                 raise cause
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
         before.append(inputs)
         return answer(*inputs)
 
@@ -255,3 +386,33 @@ def test_with_a_cache_a_stopped_run_loses_no_finished_call(run, answer, cause, t
     checks = 6
     assert len(before) >= 45 and len(set(before) & set(after)) <= checks
     assert repr(resumed) == repr(run(answer))
+
+
+KILLED = """
+import itertools, os, signal, sys, time
+import faithlab
+
+calls, paid = itertools.count(1), os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+
+def ask(text):
+    os.write(paid, f"{text}\\n".encode())
+    if next(calls) == int(sys.argv[2]):
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(0.01)
+    return 0.9 if "good" in text else 0.2
+
+texts = [f"good {i}" for i in range(256)]
+model, scores = faithlab.hosted(ask, workers=32), {"first": [[1, 0]] * 256}
+faithlab.audit_text(model, texts, scores, k=1, batch_size=256, check_repeatable=False, cache="db")
+"""
+
+
+def test_a_kill_loses_only_the_calls_in_flight(tmp_path):
+    def run(name, killed_at):
+        done = subprocess.run([sys.executable, "-c", KILLED, name, str(killed_at)], cwd=tmp_path)
+        return done.returncode, set((tmp_path / name).read_text().splitlines())
+
+    (killed, before), (resumed, after) = run("before", 230), run("after", 0)
+    workers, checks = 32, 3
+    assert (killed, resumed) == (-signal.SIGKILL, 0)
+    assert len(before) >= 230 and len(before & after) <= workers + checks

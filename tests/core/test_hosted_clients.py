@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 import threading
 import urllib.request
@@ -48,6 +49,10 @@ class Scripted(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setattr("faithlab.core.hosted._BACK_OFF", lambda state: 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+    monkeypatch.delenv("AWS_PROFILE", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.seen, server.script = [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -59,6 +64,8 @@ def server(monkeypatch):
 def client(name, url, timeout=30):
     """A function that makes one call with the named library."""
     import anthropic
+    import botocore.config
+    import botocore.session
     import httpx
     import openai
     import requests
@@ -67,6 +74,16 @@ def client(name, url, timeout=30):
     call = {"model": "any", "max_tokens": 1, "messages": [{"role": "user", "content": "Hi"}]}
     if name == "anthropic":
         return lambda _: anthropic.Anthropic(**settings).messages.create(**call)
+    if name == "botocore":
+        bedrock = botocore.session.Session().create_client(
+            "bedrock-runtime",
+            region_name="us-east-1",
+            endpoint_url=url,
+            aws_access_key_id="unused",
+            aws_secret_access_key="unused",
+            config=botocore.config.Config(retries={"total_max_attempts": 1}, read_timeout=timeout),
+        )
+        return lambda _: bedrock.invoke_model(modelId="any", body=b"{}")["body"].read()
     if name == "httpx":
         return lambda _: httpx.post(url, json=call, timeout=timeout).raise_for_status()
     if name == "requests":
@@ -77,7 +94,7 @@ def client(name, url, timeout=30):
     return lambda _: made.chat.completions.create(**call)
 
 
-CLIENTS = ["OpenAI", "AsyncOpenAI", "anthropic", "httpx", "requests", "urllib"]
+CLIENTS = ["OpenAI", "AsyncOpenAI", "anthropic", "botocore", "httpx", "requests", "urllib"]
 
 
 @pytest.mark.parametrize("name", CLIENTS)
@@ -90,10 +107,16 @@ def test_errors_that_may_pass_are_retried(server, name):
 @pytest.mark.parametrize("name", CLIENTS)
 def test_errors_that_cannot_pass_are_not(server, name):
     model = hosted(client(name, server.url), workers=1)
-    for step in (400, 401, 403, 404, 422, (429, {"Retry-After": 3600}, {})):
+    final = [
+        {"Retry-After": 3600},
+        {"Retry-After": "Fri, 31 Dec 9999 23:59:59 GMT"},
+        {"x-should-retry": "false"},
+    ]
+    for step in (400, 401, 403, 404, 422, *((429, headers, {}) for headers in final)):
         server.script[:], server.seen[:] = [step], []
-        with pytest.raises(Exception, match=r"4\d\d"):
+        with pytest.raises(Exception, match=r"4\d\d") as raised:
             model([0, 1])
+        assert raised.value.__notes__ == ["The hosted model's input was 0"]
         assert len(server.seen) == 1
 
 
@@ -112,14 +135,20 @@ def test_the_wait_is_the_one_that_the_server_asks_for(server, name, monkeypatch)
     never = type("Never", (threading.Event,), {"wait": lambda self, time: waits.append(time)})
     monkeypatch.setattr("faithlab.core.hosted.Event", never)
     server.script += [(429, {"Retry-After": each}, {}) for each in (17, "soon")]
+    server.script.append((503, {"retry-after-ms": 250}, {}))
     hosted(client(name, server.url))([0])
-    assert waits == [17, 0]
+    assert waits == [17, 0, 0.25]
 
 
-def test_an_empty_account_is_no_rate_limit(server):
-    server.script.append((429, {}, {"error": {"code": "insufficient_quota", "message": "Pay"}}))
-    with pytest.raises(Exception, match="Pay"):
+@pytest.mark.parametrize("field", ["code", "type"])
+def test_an_empty_account_is_no_rate_limit(server, field):
+    import openai
+
+    error = {"code": "other", "type": "other", "message": "Pay", field: "insufficient_quota"}
+    server.script.append((429, {}, {"error": error}))
+    with pytest.raises(openai.RateLimitError, match="Pay"):
         hosted(client("OpenAI", server.url))([0])
+    assert len(server.seen) == 1
 
 
 def test_an_async_client_keeps_its_connection_from_one_batch_to_the_next(server):
