@@ -1,8 +1,11 @@
-"""The manual's recipe, with the official client and a real server on loopback."""
+"""The manual's recipe, with the official client, against a real server and a mock on loopback."""
 
+import json
 import socket
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -59,3 +62,52 @@ def test_the_recipe_agrees_with_calls_made_one_at_a_time(served, tmp_path, monke
     changed = [ask(full) != ask(rest) for full, rest in zip(texts, erased, strict=True)]
     assert any(changed)
     assert report["keywords"].comprehensiveness.mean == pytest.approx(sum(changed) / 3)
+
+
+class Reasoning(BaseHTTPRequestHandler):
+    """Refuses two settings, thinks for 500 tokens, varies its wording, and declines one topic."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "max_tokens" in asked or asked.get("temperature", 1) != 1:
+            return self.send_error(400, "Unsupported parameter")
+        prompt, message, finish = asked["messages"][-1]["content"], {"role": "assistant"}, "stop"
+        if asked.get("max_completion_tokens", 501) <= 500:
+            message["content"], finish = "", "length"
+        elif "poison" in prompt:
+            message |= {"content": None, "refusal": "I cannot help with that."}
+        elif "terrible" in prompt:
+            message["content"] = "Negative"
+        else:
+            message["content"] = "Positive." if "cast" in prompt else "The review is positive."
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        reply = {"choices": [{"index": 0, "message": message, "finish_reason": finish}]}
+        self.wfile.write(json.dumps(reply).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def reasoning(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Reasoning) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "unused")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield
+        server.shutdown()
+
+
+@pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
+def test_the_recipe_works_on_a_reasoning_model(reasoning, tmp_path, monkeypatch):
+    (recipe,) = examples("docs/hosted.md")
+    monkeypatch.chdir(tmp_path)
+    texts = ["A terrible film.", "I loved the cast.", "A film on poison."]
+    names = {"name": "any", "texts": texts, "keywords": [["terrible"], ["cast"], ["film"]]}
+    exec(recipe, names)
+    assert [names["ask"](text) for text in texts] == ["negative", "positive", "no answer"]
+    # Without "cast" only the wording changes, and without "film" the model still declines.
+    assert names["report"]["keywords"].comprehensiveness.mean == pytest.approx(1 / 3)
