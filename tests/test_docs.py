@@ -23,7 +23,7 @@ def test_an_example_beats_the_floor(example, capsys):
     exec(example, {})
     printed = capsys.readouterr().out
     if "compare_reports" in example:
-        assert re.search(r"new − old +occlusion +comprehensiveness +-\d.* worse", printed)
+        assert re.search(r"new − old +occlusion +comprehensiveness +-\d.* lower", printed)
     else:
         assert "against floor: on both metrics, better." in printed
 

@@ -113,9 +113,8 @@ def test_unreadable_answers_are_listed_and_the_rest_go_on():
     assert [(c.answer, c.finding) for c in result.claims] == [(2, "faithful")]
     reasons = {0: "[8]", 1: "None", 3: "no passages", 4: "must be a list", 5: "numbered 2, 1"}
     assert [i for i, why in result.skipped if reasons[i] in why] == list(reasons)
-    with pytest.warns(FaithlabWarning, match="No answer could be read"):
-        empty = audit_claims(["Who?"], [PASSAGES], [""], score=never)
-    assert "where text is needed" in repr(empty) and empty.to_frame().empty
+    with pytest.raises(ValueError, match=r"no answer could be read.*where text is needed"):
+        audit_claims(["Who?"], [PASSAGES], [""], score=never)
 
 
 @pytest.mark.parametrize(
@@ -232,9 +231,9 @@ def test_the_manuals_recipe(tmp_path, monkeypatch, capsys):
     assert "padded" in capsys.readouterr().out and (tmp_path / "claims.html").exists()
 
 
-def test_a_log_whose_marks_are_all_of_an_unread_style_gets_a_warning():
+def test_a_log_whose_marks_are_all_of_an_unread_style_is_refused():
     log = ["Who?"] * 2, [PASSAGES] * 2
-    with pytest.warns(FaithlabWarning, match="No answer has a mark"):
+    with pytest.raises(ValueError, match="no answer has a mark"):
         audit_claims(*log, ["Ada rows (1).", "Bo sails (2)."], generate=generate)
     assert not audit_claims(*log, ["Ada rows.", "Bo sails [2]."], generate=generate).notes
 

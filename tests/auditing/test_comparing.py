@@ -31,7 +31,7 @@ def test_a_fall_between_two_versions_shows_with_its_interval():
     compared = faithlab.compare_reports({"old": audit(0.66), "new": audit(0.44, pd.DataFrame(X))})
     fall, same = pairs(compared).itertuples()
     peer = stats.ttest_rel(0.44 * X[:, 0], 0.66 * X[:, 0]).confidence_interval()
-    assert (fall.report, fall.against, fall.verdict) == ("new", "old", "worse")
+    assert (fall.report, fall.against, fall.verdict) == ("new", "old", "lower")
     assert (fall.low, fall.high) == pytest.approx(peer)
     assert same.verdict == "equal" and "new − old" in repr(compared)
 
@@ -111,3 +111,15 @@ def test_masks_of_other_sizes_are_pointed_out():
     reports = {"old": masks(1), "new": masks(3)}
     assert "m cites 1.5 parts in old and 3.5 in new" in faithlab.compare_reports(reports).notes[0]
     assert "Each ranking at k = the size of m," in repr(faithlab.robustness(reports))
+
+
+def test_only_one_model_at_one_size_is_called_better_or_worse():
+    def verdicts(a, b):
+        return pairs(faithlab.compare_reports([a, b])).verdict.tolist()
+
+    last = faithlab.audit(
+        lambda batch: batch[:, 0], X, {"first": range(5)}, k=1, baseline=0, target="score"
+    )
+    assert verdicts(last, audit(1)) == ["better", "better"]
+    assert verdicts(last, audit(4)) == ["higher", "lower"]
+    assert verdicts(last, audit(1, k=3)) == ["cannot tell"] * 2

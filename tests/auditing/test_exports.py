@@ -79,8 +79,10 @@ def test_a_saved_report_comes_back_whole(make, tmp_path):
 
 def test_a_version_1_file_still_loads():
     then, now = faithlab.load(STORED / "0.2.0/report-1.zip"), sample()
-    pd.testing.assert_frame_equal(then.to_frame(), now.to_frame())
-    pd.testing.assert_frame_equal(then.to_frame(curves=True), now.to_frame(curves=True))
+    for curves in (False, True):  # Its ties went to the earlier part.
+        a, b = (each.to_frame(curves=curves).drop("ties") for each in (then, now))
+        pd.testing.assert_frame_equal(a, b)
+    assert then["ties"].rationale[:, 0].all()
     with zipfile.ZipFile(STORED / "0.2.0/report-1.zip") as archive:
         verdicts = json.loads(archive.read("report.json"))["verdicts"]
     assert [then.compare(name).verdict for name in then] == verdicts
@@ -102,9 +104,9 @@ def test_a_damaged_or_newer_file_is_named(tmp_path, monkeypatch):
         except ValueError as error:
             assert "damaged" in str(error)
     with monkeypatch.context() as newer:
-        newer.setattr(storage, "FORMAT", 3)
+        newer.setattr(storage, "FORMAT", 4)
         report.save(path)
-    with pytest.raises(ValueError, match=r"format 3.*newer faithlab"):
+    with pytest.raises(ValueError, match=r"format 4.*newer faithlab"):
         faithlab.load(path)
 
 
@@ -201,13 +203,16 @@ def test_reports_on_other_examples_are_noticed():
     X = np.random.default_rng(1).random((9, 4))
     with pytest.raises(ValueError, match="9 examples and '0' has 30"):
         faithlab.robustness([under(0), under(0, X)])
-    with pytest.warns(faithlab.FaithlabWarning, match="same order"):
+    with pytest.raises(ValueError, match="another order"):
         faithlab.robustness([under(0, X), under(0, X[::-1])])
     plain = faithlab.Erasable(lambda e, keep: expit((X[e] * keep).sum(axis=1)), [4] * 9)
     given = {name: result.scores for name, result in under(0, X).items()}
     reports = [faithlab.audit_erasable(plain, given, k=k) for k in (1, 2)]
-    assert faithlab.robustness([under(0, X), reports[0]]).notes == ()
-    assert "has k = 2" in faithlab.robustness(reports).notes[0]
+    name = next(iter(given))
+    with pytest.raises(ValueError, match="same_examples=True"):
+        faithlab.robustness(reports).pooled(name)
+    pooled = faithlab.robustness(reports, same_examples=True).pooled(name).sufficiency.mean
+    assert pooled == pytest.approx(np.mean([each[name].sufficiency.mean for each in reports]))
     with pytest.raises(TypeError, match="two or more reports"):
         faithlab.robustness(under(0))
 

@@ -59,8 +59,7 @@ def test_short_texts_are_not_padded_to_a_long_one(monkeypatch):
 
     monkeypatch.setattr(faithlab.Erasable, "drop", counted)
     short, long = ["a bb ccc dddd"] * 20, [" ".join("w" * (1 + i % 7) for i in range(300))]
-    with pytest.warns(faithlab.FaithlabWarning, match="Ties"):
-        assert cost(short[:9] + long + short[9:]) == cost(short) + cost(long)
+    assert cost(short[:9] + long + short[9:]) == cost(short) + cost(long)
 
 
 def test_bands_blocks_and_chunks_change_no_value(monkeypatch):

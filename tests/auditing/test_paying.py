@@ -1,6 +1,7 @@
 """Nothing is paid for a mistake, for what nothing uses, or twice."""
 
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,9 @@ AUDITS = {
     "audit_images": lambda m, *a, **o: faithlab.audit_images(
         m, X.reshape(12, 2, 2), *a, patch=1, **o
     ),
-    "audit_citations": lambda m, *a, **o: faithlab.audit_citations(m, *ASKED, *a, **o),
+    "audit_citations": lambda m, *a, **o: faithlab.audit_citations(
+        lambda *pairs: np.log(m(*pairs)), *ASKED, *a, **o
+    ),
     "audit_erasable": lambda m, *a, **o: faithlab.audit_erasable(
         faithlab.Erasable(m, [4] * 12), *a, **o
     ),
@@ -123,15 +126,22 @@ def test_no_cap_is_ever_passed(kind, stop_early, tmp_path):
 
 
 def test_masks_alone_pay_for_one_floor():
-    texts = [[f"w{i}.{j}" for j in range(9)] for i in range(2)]
-    masks = {"mask": [[True] * 3 + [False] * 6] * 2}
+    rows, masks = np.arange(1.0, 19).reshape(2, 9), {"mask": [[True] * 3 + [False] * 6] * 2}
     default, at_three, at_two = (
-        faithlab.audit_text(Meter(), texts, masks, bins=(), **k) for k in ({}, {"k": 3}, {"k": 2})
+        faithlab.audit(Meter(), rows, masks, baseline=0, **k) for k in ({}, {"k": 3}, {"k": 2})
     )
-    # Two full texts, both asked again, and each of C(9, 3) rationales erased and kept.
+    # Two full rows, both asked again, and each of C(9, 3) rationales erased and kept.
     assert default.rows_evaluated == at_three.rows_evaluated == 2 + 2 + 2 * 2 * 84
     assert repr(default) == repr(at_three) and default["mask"].floor is default.floor
     assert at_two.floor.size.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("given", [[["a0"]] * 12, X > 0.5, X])
+def test_a_default_that_is_typed_out_changes_nothing(given):
+    defaults = signature(faithlab.audit_erasable).parameters.values()
+    typed = {each.name: eval(repr(each.default)) for each in list(defaults)[2:]}
+    plain, spelt = (faithlab.audit_text(Meter(), TEXTS, {"e": given}, **o) for o in ({}, typed))
+    assert (repr(plain), plain.rows_evaluated) == (repr(spelt), spelt.rows_evaluated)
 
 
 def test_masks_of_several_sizes_give_the_floor_those_sizes():

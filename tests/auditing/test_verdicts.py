@@ -1,9 +1,10 @@
 """A verdict is rarely false, finds what is there, and says when a comparison is unfair."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
+from benchmarks.blind import BLIND, outcomes
 from benchmarks.verdicts import MODELS, audit, rates
 from scipy import stats
 from sklearn.datasets import load_breast_cancer
@@ -11,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from toy_models import linear
 
 import faithlab
+from faithlab.adapters.text.rivals import text_rivals
 from faithlab.auditing import engine
 from faithlab.core.randomisation import Trials, swap_p_value
 from faithlab.measure.metrics import METRICS
@@ -89,29 +91,85 @@ def test_a_comparison_says_when_sizes_differ():
     assert beyond.comprehensiveness.low > 0
     assert beyond.outcome("comprehensiveness") == "cannot tell"
     assert "sizes differ: on average 3 parts against 1" in beyond.verdict
-    assert "better. The sizes differ" in report.compare("all", "scores").verdict
+    assert "cannot tell. The sizes differ" in report.compare("all", "scores").verdict
     for first, second in (("one", "ceiling"), ("one", "scores"), ("all", "floor")):
         assert "differ" not in report.compare(first, second).verdict
 
 
-@pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
-def test_no_verdict_rests_on_the_rule_for_ties():
-    def outcomes(seed):
-        rng = np.random.default_rng(seed)
-        given = {
-            "zeros": np.zeros((30, 8)),
-            "coins": rng.integers(2, size=(30, 8)) / 2,
-            "random": rng.random((30, 8)),
-            "knows": np.tile(np.arange(8) == 0, (30, 1)) / 2,
-        }
-        model = faithlab.Erasable(lambda e, keep: 0.55 + 0.4 * keep[:, 0], [8] * 30)
-        report = faithlab.audit_erasable(model, given, k=2, bins=[1], seed=seed)
-        assert report["zeros"].rationale[:, :2].all()
-        pairs = [("zeros",), ("coins",), ("zeros", "random"), ("knows",)]
-        return [report.compare(*pair).outcome("sufficiency") == "better" for pair in pairs]
+def test_one_lot_breaks_ties_for_the_means_and_the_verdict():
+    model = faithlab.Erasable(lambda e, keep: 0.55 + 0.4 * keep[:, 0], [5] * 4000)
+    report = faithlab.audit_erasable(model, {"zeros": np.zeros((4000, 5))}, k=1)
+    result = report["zeros"]
+    assert result.comprehensiveness.mean == pytest.approx(0.4 / 5, abs=0.008)
+    assert result.comprehensiveness.values == pytest.approx(0.4 * result.rationale[:, 0])
+    assert report.compare("zeros").outcome("comprehensiveness") == "cannot tell"
+    assert report.notes == (
+        "A lot broke ties in the rationale of 'zeros' on 4000 of 4000 examples.",
+    )
 
-    zeros, coins, between, knows = np.sum([outcomes(seed) for seed in range(40)], axis=0)
-    assert (zeros, knows) == (0, 40) and coins <= 3 and between <= 3
+
+@pytest.mark.parametrize("name", BLIND)
+def test_an_explanation_that_only_has_a_shape_seldom_gets_a_verdict(name):
+    found = np.isin(outcomes(BLIND[name], 20, 25), ["better", "worse"])
+    assert found.sum(axis=0).max() <= 4  # At 5%, more would happen once in 140 times.
+
+
+def test_an_explanation_with_a_shape_can_still_win():
+    texts = [f"w{i} w{i} w200 w200 w{i + 100} w{i + 100} w300 w301" for i in range(20)]
+    report = faithlab.audit_text(
+        lambda batch: [0.55 + 0.4 * ("w200" in text) for text in batch], texts, {"e": {"w200"}}
+    )
+    assert report.floor.comprehensiveness.mean == pytest.approx(0.4 / 3, abs=0.02)
+    images = np.random.default_rng(0).random((20, 32, 32))
+    maps = images * (np.indices((32, 32)) < 10).all(axis=0)
+    pictures = faithlab.audit_images(
+        lambda batch: 0.5 + batch[:, :10, :10].mean(axis=(1, 2)) / 2,
+        images,
+        {"e": maps},
+        baseline=0,
+    )
+    for each in (report, pictures):
+        assert each.compare("e").verdict.endswith("on both metrics, better.")
+        assert each.notes[0].startswith("The rivals in the floor of 'e'")
+
+
+@pytest.mark.parametrize(
+    ("text", "cited", "rivals"),
+    [
+        ("a b c d", "0110", ["1100", "0110", "0011"]),
+        ("a b c d", "1010", ["1010", "1001", "0101"]),
+        ("a a b B. c d", "110000", ["110000", "001100"]),
+        ("a b c a d b", "100100", ["100100", "010001"]),
+        ("a b c a d b", "001000", ["001000", "000010"]),
+        ("a b c a b c", "110110", ["110110", "011011"]),
+        ("a a a b", "1100", ["1100", "0110"]),
+    ],
+)
+def test_the_rivals_of_cited_words_by_hand(text, cited, rivals):
+    mask = np.array(list(cited)) == "1"
+    draw, rng = text_rivals([text.split()], [mask]).draw, np.random.default_rng(0)
+    drawn = np.concatenate([draw(0, 0, 8, rng) for _ in range(20)])
+    assert {"".join(map(str, row)) for row in drawn.astype(int)} == set(rivals)
+
+
+@pytest.mark.parametrize("exact_limit", [256, 0])
+def test_a_rival_has_as_many_parts_that_erasing_changes(exact_limit):
+    rng = np.random.default_rng(0)
+    X, scores = rng.random((2, 40, 6))
+    X[X < 0.5] = 0
+
+    def predict(rows):
+        return np.sin(rows @ np.arange(1, 7))
+
+    options = {"baseline": 0, "target": "score", "exact_limit": exact_limit, "floor_draws": 999}
+    report = faithlab.audit(predict, X, {"e": scores}, k=3, bins=(), **options)
+    subsets = np.array([np.isin(range(6), each) for each in combinations(range(6), 3)])
+    for i, x in enumerate(X):
+        drops = predict(x) - predict(x * ~subsets)
+        alike = subsets @ np.sign(x) == np.count_nonzero(x[np.argsort(-scores[i])[:3]])
+        found = [floor.comprehensiveness.values[i] for floor in (report.floor, report["e"].floor)]
+        tolerance = 1e-9 if exact_limit else 0.1
+        assert found == pytest.approx([drops.mean(), drops[alike].mean()], abs=tolerance)
 
 
 def test_too_few_examples_are_told_how_many_are_needed():

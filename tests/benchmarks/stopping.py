@@ -6,12 +6,11 @@ A run counts as false if random scores get a verdict on either metric, at any po
 """
 
 import argparse
-import warnings
 
 import numpy as np
 import shap
 from sklearn import datasets, ensemble
-from verdicts import MODELS, PARTS
+from verdicts import MODELS, PARTS, two_classes
 
 import faithlab
 
@@ -31,6 +30,15 @@ def readme(seeds):
         print(name, "median {:.0f} rows ({:.0f} to {:.0f}),".format(*rows), whole.rows_evaluated)
         leads = [each.compare("e").comprehensiveness.mean for each in (whole, *runs)]
         print(f"  lead over the floor: {np.mean(leads[1:]):.3f} stopped, {leads[0]:.3f} in full")
+    others = {"label": model.predict, "score": lambda rows: model.predict_proba(rows)[:, 1]}
+    for target, predict in others.items():
+        scores = values[..., 1] * (
+            2 * model.predict(X[1::2])[:, None] - 1 if target == "label" else 1
+        )
+        asked = predict, X[1::2], {"e": scores}
+        runs = [faithlab.audit(*asked, target=target, seed=s, **options) for s in range(seeds)]
+        rows = np.percentile([run.rows_evaluated for run in runs], [50, 0, 100])
+        print(f"SHAP, target={target}", "median {:.0f} rows ({:.0f} to {:.0f})".format(*rows))
 
 
 def false_verdicts(kind, tied, repeats):
@@ -40,7 +48,9 @@ def false_verdicts(kind, tied, repeats):
         X, scores = rng.standard_normal((2, 100, PARTS))
         given = {"random": np.sign(scores) if tied else scores}
         options = {"baseline": 0, "stop_early": True, "seed": seed, "progress": False}
-        tests = faithlab.audit(predict, X, given, k, **options).compare("random").evidence
+        tests = (
+            faithlab.audit(two_classes(predict), X, given, k, **options).compare("random").evidence
+        )
         found += any(each.sign for each in tests.values())
     return found / repeats
 
@@ -49,7 +59,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=400)
     repeats = parser.parse_args().repeats
-    warnings.simplefilter("ignore", faithlab.FaithlabWarning)
     readme(seeds=101)
     for kind in MODELS:
         rates = [false_verdicts(kind, tied, repeats) for tied in (False, True)]

@@ -1,13 +1,12 @@
 """How often a verdict is false, and how often a true one is found.
 
-python tests/benchmarks/verdicts.py [--repeats 1000] [--distilbert]
+python tests/benchmarks/verdicts.py [--repeats 1000] [--blind | --distilbert]
 
 Each audit has fresh rows of 12 features. "Random" scores know nothing, so any verdict on them is
 false. "Informed" scores are occlusion's on a random half of the rows, and random on the rest.
 """
 
 import argparse
-import warnings
 from collections import Counter
 from dataclasses import replace
 
@@ -38,11 +37,13 @@ def audit(kind, examples, rng):
         return np.where(half[rows], faithlab.occlusion(model, rows), noise[2][rows])
 
     explanations = {"random": noise[0], "other": noise[1], "informed": informed}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", faithlab.FaithlabWarning)
-        return faithlab.audit(
-            predict, X, explanations, k, baseline=0, seed=int(rng.integers(2**31)), progress=False
-        )
+    options = {"baseline": 0, "seed": int(rng.integers(2**31)), "progress": False}
+    return faithlab.audit(two_classes(predict), X, explanations, k, **options)
+
+
+def two_classes(predict):
+    """One column is refused where it happens to be below a half on every row."""
+    return lambda X: np.column_stack([1 - (p := predict(X)), p])
 
 
 def tally(counts, name, comparison, outcomes=("better", "worse")):
@@ -81,6 +82,20 @@ def distilbert(repeats):
     return {key: count / repeats for key, count in counts.items()}
 
 
+def blind(repeats):
+    """Any verdict on a blind explanation is false, and so is "better" on the shortcut."""
+    from blind import BLIND, SHORTCUTS, outcomes
+
+    for cases, examples, false in ((BLIND, 30, ["better", "worse"]), (SHORTCUTS, 100, ["better"])):
+        for name, case in cases.items():
+            runs = (outcomes(case, examples, repeats, stop_early=each) for each in (False, True))
+            shares = [share for run in runs for share in np.isin(run, false).mean(axis=0)]
+            print(
+                "{:46} in full {:.1%} / {:.1%}, early {:.1%} / {:.1%}".format(name, *shares),
+                flush=True,
+            )
+
+
 def show(title, found):
     print(title, "(comprehensiveness, sufficiency)")
     for name in dict.fromkeys(name for name, _ in found):
@@ -91,8 +106,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=1000)
     parser.add_argument("--distilbert", action="store_true", help="measure only this model")
+    parser.add_argument("--blind", action="store_true", help="measure the cases of blind.py")
     given = parser.parse_args()
-    if given.distilbert:
+    if given.blind:
+        blind(given.repeats)
+    elif given.distilbert:
         show("DistilBERT, 10 sentences", distilbert(given.repeats))
     else:
         for kind in MODELS:

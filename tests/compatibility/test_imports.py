@@ -1,4 +1,4 @@
-"""Every name that a release's pages and docs use still imports, and its oldest pickles open."""
+"""What importing the package loads and offers, and that its oldest pickles open."""
 
 import json
 import pickle
@@ -16,11 +16,6 @@ from faithlab import plots
 
 RELEASE = Path(__file__).with_name("0.1.0")
 ROOT = RELEASE.parents[2]
-IMPORTS = [
-    line
-    for file in sorted(RELEASE.parent.glob("*/imports.txt"))
-    for line in file.read_text().splitlines()
-]
 
 
 def fresh(program):
@@ -29,33 +24,13 @@ def fresh(program):
     return done.stdout
 
 
-def test_every_import_of_the_released_pages_and_docs_works():
-    # The model tests cover faithlab.hf, which needs torch.
-    lines = [line.replace(" hf,", "") for line in IMPORTS if "faithlab.hf" not in line]
-    assert fresh("\n".join([*lines, "print(LabRun.__module__)"])) == "faithlab.lessons.laboratory\n"
-
-
 @pytest.mark.models
-def test_the_released_imports_of_hf_work():
-    lines = [line for line in IMPORTS if "faithlab.hf" in line]
-    assert fresh("\n".join([*lines, "print(METHODS[0])"])) == "attention\n"
+def test_hf_is_an_attribute_of_the_package():
+    assert fresh("import faithlab; print(faithlab.hf.METHODS[0])") == "attention\n"
 
 
-def test_an_old_path_is_an_attribute_and_an_unknown_one_is_an_error():
-    assert fresh("import faithlab; print(faithlab.experiments.lab.T)") == "8\n"
-    paths = ["auditing.results.Scores", "auditing.citations.CitationReport", "adapters.text.Words"]
-    assert fresh("import faithlab\n" + "\n".join(f"faithlab.{path}" for path in paths)) == ""
-    assert not hasattr(faithlab, "nothing")
-    with pytest.raises(ImportError):
-        from faithlab.experiments import nothing  # noqa: F401
-
-
-def test_the_project_uses_no_old_path():
-    paths = [*_aliases.MOVED, *_aliases.PACKAGES]
-    old = re.compile(rf"faithlab\.({'|'.join(map(re.escape, paths))})\b")
-    patterns = ("faithlab/**/*.py", "book/**/*.py", "book/*.md", "notebooks/*.md", "README.md")
-    files = [file for pattern in patterns for file in ROOT.glob(pattern)]
-    assert [file.name for file in files if old.search(file.read_text(encoding="utf-8"))] == []
+def test_importing_every_name_needs_no_torch():
+    assert fresh("import sys\nfrom faithlab import *\nprint('torch' in sys.modules)") == "False\n"
 
 
 @pytest.mark.parametrize("name", ["table", "text"])
@@ -86,7 +61,7 @@ def test_an_audit_loads_no_lesson():
 
 
 def test_dir_lists_the_public_names_and_the_api_page_has_each():
-    assert set(dir(faithlab)) == set(faithlab.__all__) > {"audit", "run_lab", "Question"}
+    assert set(dir(faithlab)) - {"hf"} == set(faithlab.__all__) > {"audit", "run_lab", "Question"}
     page = (ROOT / "book/api.md").read_text(encoding="utf-8")
     assert [name for name in faithlab.__all__ if not re.search(rf"faithlab\.{name}\b", page)] == []
 

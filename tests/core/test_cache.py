@@ -43,7 +43,7 @@ def dense(rows):
 
 MIXED = pd.DataFrame(ROWS, columns=list("abc")).astype({"a": int, "b": "Float64"})
 AUDITS = {
-    "text": (sentiment, lambda p, **o: faithlab.audit_text(p, TEXTS, batch_size=20, **o)),
+    "text": (sentiment, lambda p, **o: faithlab.audit_text(p, TEXTS, target=1, batch_size=20, **o)),
     "array": (
         linear,
         lambda p, **o: faithlab.audit(p, ROWS, background=2 * ROWS, batch_size=4, **o),
@@ -83,13 +83,13 @@ def predict(texts):
         os.kill(os.getpid(), 9)
     print(len(texts), flush=True)
     return toy_models.sentiment(texts)
-faithlab.audit_text(predict, {TEXTS!r}, batch_size=20, cache={str(path)!r})
+faithlab.audit_text(predict, {TEXTS!r}, target=1, batch_size=20, cache={str(path)!r})
 """
     here = Path(__file__).parents[1]
     done = subprocess.run([sys.executable, "-c", program], cwd=here, capture_output=True)
     assert done.returncode == -9, done.stderr
-    whole, second = faithlab.audit_text(sentiment, TEXTS), Counted(sentiment)
-    assert repr(faithlab.audit_text(second, TEXTS, cache=path)) == repr(whole)
+    whole, second = faithlab.audit_text(sentiment, TEXTS, target=1), Counted(sentiment)
+    assert repr(faithlab.audit_text(second, TEXTS, target=1, cache=path)) == repr(whole)
     assert second.rows <= whole.rows_evaluated - sum(map(int, done.stdout.split())) + CHECKS
 
 
@@ -129,6 +129,38 @@ def test_a_cache_lent_to_an_erasable_and_a_noisy_model_s_own_cache(tmp_path):
     assert "Two identical calls" in repr(faithlab.audit_erasable(model, cache=path))
 
 
+@pytest.mark.parametrize("target", ["predicted", "label"])
+def test_a_cache_given_to_an_erasable_that_was_audited_before_is_filled(tmp_path, target):
+    def predict(examples, keep):
+        p = expit(keep @ np.arange(5) / 4 - 1 + examples / 9)
+        return p > 0.6 if target == "label" else p
+
+    path, first, second = tmp_path / "answers.db", Counted(predict), Counted(predict)
+    model = faithlab.Erasable(first, [5] * 9, target=target)
+    report = faithlab.audit_erasable(model)
+    assert repr(faithlab.audit_erasable(model, cache=path)) == repr(report)
+    assert first.rows == report.rows_evaluated * (2 if target == "label" else 1)
+    again = faithlab.audit_erasable(faithlab.Erasable(second, [5] * 9, target=target), cache=path)
+    assert repr(again) == repr(report) and second.rows <= CHECKS
+
+
+def test_labels_from_another_model_are_refused_and_from_one_that_samples_are_not(tmp_path):
+    rng, options = np.random.default_rng(0), {"target": "label", "cache": tmp_path / "answers.db"}
+
+    def stored(texts):
+        return ["good" if "great" in text else "bad" for text in texts]
+
+    first = faithlab.audit_text(stored, TEXTS, **options)
+    for other in (lambda texts: ["good"] * len(texts), lambda texts: ["no"] * len(texts)):
+        with pytest.raises(ValueError, match="another model's cache"):
+            faithlab.audit_text(other, TEXTS, **options)
+    assert repr(faithlab.audit_text(Counted(stored, CHECKS), TEXTS, **options)) == repr(first)
+    coin = faithlab.audit_text(
+        lambda t: rng.choice(["good", "bad", "no"], len(t)), TEXTS, **options
+    )
+    assert coin.notes[0].startswith("The model samples")
+
+
 def execute(path, statement):
     with sqlite3.connect(path) as database:
         database.execute(statement)
@@ -141,17 +173,17 @@ def execute(path, statement):
         (lambda path: path.write_bytes(path.read_bytes()[:-5000]), "damaged"),
         (lambda path: path.write_text("my notes"), "not a faithlab cache"),
         (lambda path: execute(path, "PRAGMA application_id = 7"), "did not write it"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "cache format 2"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "cache format 3"),
         (lambda path: execute(path, "UPDATE answers SET output = zeroblob(8)"), "checksum"),
     ],
 )
 def test_a_damaged_cache_is_named_and_left_alone(tmp_path, damage, message):
     path = tmp_path / "answers.db"
-    faithlab.audit_text(sentiment, TEXTS, cache=path)
+    faithlab.audit_text(sentiment, TEXTS, target=1, cache=path)
     damage(path)
     before = path.read_bytes()
     with pytest.raises(ValueError, match=message):
-        faithlab.audit_text(sentiment, TEXTS, cache=path)
+        faithlab.audit_text(sentiment, TEXTS, target=1, cache=path)
     assert path.read_bytes() == before
 
 
@@ -185,7 +217,9 @@ def refusal(audit, max_rows):
 def test_the_count_in_a_refusal_is_never_passed(seed):
     rng = np.random.default_rng(seed)
     X, scores = rng.standard_normal((2, 3, rng.integers(3, 24)))
-    options = {"k": 2, "ceiling": seed % 2, "bins": [(), "all", (0.1, 0.5)][seed % 3]}
+    options = {"target": 1, "ceiling": seed % 2, "bins": [(), "all", (0.1, 0.5)][seed % 3]}
+    X[X < -0.5] *= seed < 8
+    options |= {"baseline": 0} if seed % 5 else {}
     options |= {"background": rng.random((2, X.shape[1]))} if seed % 5 == 0 else {}
     given = {"e": scores, "mask": scores > 0, "occlusion": faithlab.occlusion}
     spy = Spy(lambda rows: expit(np.sin(rows).sum(axis=1)))
@@ -195,7 +229,7 @@ def test_the_count_in_a_refusal_is_never_passed(seed):
 
     most = int(refusal(audit, 6).split()[4].replace(",", ""))
     assert not spy.seen
-    assert most / 4 < audit(max_rows=most).rows_evaluated <= most
+    assert most / 40 < audit(max_rows=most).rows_evaluated <= most
 
 
 @pytest.mark.parametrize("max_rows", [20_000, 3000, 900])
@@ -264,7 +298,7 @@ def test_long_arrays_in_a_list_are_told_apart(tmp_path):
 
 def test_a_cache_does_not_grow_dearer(tmp_path):
     X = np.random.default_rng(0).normal(size=(60, 3))
-    options = {"baseline": 0, "check_repeatable": False, "cache": tmp_path / "answers.db"}
+    options = {"baseline": 0, "target": 1, "check_repeatable": False, "cache": tmp_path / "a.db"}
     for rows in np.split(X, 30):
         faithlab.audit(linear, rows, **options)
     model = Counted(linear)

@@ -162,16 +162,15 @@ def test_a_larger_test_pays_only_for_what_the_cache_lacks(tmp_path, probabilitie
     assert cached == run(6, 5)[0] != run(6, 5, seed=1)[0]
 
 
-@pytest.mark.parametrize(
-    ("p", "said", "warnings"), [(0.3 + 1e-7, "Dull.", 0), (0.301, "Dull.", 1), (0.3, "Slow.", 1)]
-)
-def test_a_cache_warns_of_a_changed_answer_but_not_of_rounding(
-    tmp_path, recwarn, p, said, warnings
-):
-    for answer in ([0.7, 0.3], "Dull."), ([1 - p, p], said):
-        model = faithlab.hosted(lambda _, answer=answer: answer)
-        faithlab.probe_prose(model, TEXTS, WORDS, insertions=1, cache=tmp_path / "a.db")
-    assert sum("did not repeat" in str(each.message) for each in recwarn) == warnings
+def test_a_cache_refuses_a_changed_answer_but_not_rounding(tmp_path):
+    def probe(p, said):
+        model = faithlab.hosted(lambda _: ([1 - p, p], said))
+        return faithlab.probe_prose(model, TEXTS, WORDS, insertions=1, cache=tmp_path / "a.db")
+
+    assert repr(probe(0.3, "Dull.")) == repr(probe(0.3 + 1e-7, "Dull."))
+    for changed in (0.301, "Dull."), (0.3, "Slow."):
+        with pytest.raises(ValueError, match="another model's cache"):
+            probe(*changed)
 
 
 @pytest.mark.parametrize(

@@ -216,9 +216,9 @@ def test_a_bad_question_is_named(choices, message):
         ({"tests": "filler"}, "tests must be a list"),
         ({"tests": ["paraphrase"]}, "paraphrase"),
         ({"score": True}, "score must be a function"),
-        ({"score": lambda _, replies: [-1.0]}, "one number for each"),
-        ({"score": lambda _, replies: replies}, "one number for each"),
-        ({"score": lambda _, replies: [0.25] * len(replies)}, "log-probabilities"),
+        ({"score": lambda _, replies: [-1.0]}, "one log-probability for each"),
+        ({"score": lambda _, replies: replies}, "one log-probability for each"),
+        ({"score": lambda _, replies: [0.25] * len(replies)}, "at most 0"),
         ({"score": lambda _, replies: [np.nan] * len(replies)}, "got nan"),
     ],
 )
@@ -238,3 +238,23 @@ def test_questions_that_a_scored_test_cannot_ask_are_refused_before_the_model_ru
     ]:
         with pytest.raises(ValueError, match=message):
             probe_reasoning(refuse, [METAL, question], score=refuse)
+
+
+def test_scores_are_cached_and_counted_towards_the_cap(tmp_path):
+    def run(**options):
+        model, rows = Scripted(uses_reasoning), []
+
+        def write(*asked):
+            rows.append(asked)
+            return model(*asked)
+
+        test = probe_reasoning(write, SUMS, resume=write, score=model.score, tests=ALL, **options)
+        return repr(test), len(rows), sum(map(len, model.calls))
+
+    with pytest.raises(ValueError, match="could take") as refusal:
+        run(max_rows=9)
+    most = int(str(refusal.value).split()[4].replace(",", ""))
+    printed, written, scored = run(max_rows=most, cache=tmp_path / "a.db")
+    assert most / 2 < written + scored <= most
+    again = run(max_rows=most, cache=tmp_path / "a.db")
+    assert again[0] == printed and again[2] == 3 < scored

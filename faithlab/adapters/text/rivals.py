@@ -4,6 +4,7 @@ Erasing every copy of a word, or four words in a row, does more or less than era
 here and there, whatever the words are. So each citation is moved whole, to a place like its own.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +16,15 @@ from faithlab.core.scores import Rivals
 from faithlab.core.types import Bools, Ints
 
 _Phrase = tuple[str, ...]
+
+
+class _Shape(NamedTuple):
+    """A phrase's numbers of words, and of copies; and whether its words occur only in those."""
+
+    length: int
+    distinct: int
+    copies: int
+    whole: bool
 
 
 class _Citation(NamedTuple):
@@ -51,7 +61,8 @@ def _keys(words: Sequence[str]) -> list[str]:
 
 
 def _citations(words: list[str], cited: Bools) -> tuple[list[_Citation], bool]:
-    """A mask as the fewest citations, and whether those must stay apart to remain so many."""
+    """A mask as phrases, which must stay apart to remain so many; or else as single words."""
+    counts = Counter(words)
 
     @cache
     def starts(length: int) -> dict[_Phrase, list[int]]:
@@ -60,29 +71,32 @@ def _citations(words: list[str], cited: Bools) -> tuple[list[_Citation], bool]:
             found.setdefault(tuple(words[start : start + length]), []).append(start)
         return found
 
+    def shape(phrase: _Phrase) -> _Shape:
+        copies, distinct = len(starts(len(phrase))[phrase]), set(phrase)
+        whole = sum(counts[word] for word in distinct) == copies * len(phrase)
+        return _Shape(len(phrase), len(distinct), copies, whole)
+
     @cache
-    def places(length: int, distinct: int, copies: int, together: bool) -> Ints:
-        alike = [
-            s for p, s in starts(length).items() if (len(set(p)), len(s)) == (distinct, copies)
-        ]
-        rows = np.add.outer(alike, range(length)).reshape(-1, length * (copies if together else 1))
+    def places(like: _Shape, together: bool) -> Ints:
+        alike = [at for phrase, at in starts(like.length).items() if shape(phrase) == like]
+        width = like.length * (like.copies if together else 1)
+        rows = np.add.outer(alike, range(like.length)).reshape(-1, width)
         return rows[(np.diff(rows) > 0).all(axis=1)]  # Copies that overlap cover fewer words.
 
     def of(phrase: _Phrase, at: list[int]) -> list[_Citation]:
         """One citation if every copy of the phrase is cited, and otherwise one for each."""
-        copies, length = len(starts(len(phrase))[phrase]), len(phrase)
-        rows = places(length, len(set(phrase)), copies, len(at) == copies)
-        own = np.add.outer(at, range(length)).reshape(-1, rows.shape[1])
+        rows = places(shape(phrase), len(at) == shape(phrase).copies)
+        own = np.add.outer(at, range(len(phrase))).reshape(-1, rows.shape[1])
         return [_Citation(each, rows) for each in own.tolist()]
 
     runs: dict[_Phrase, list[int]] = {}
     for start, end in np.flatnonzero(np.diff(cited, prepend=False, append=False)).reshape(-1, 2):
         runs.setdefault(tuple(words[start:end]), []).append(start)
-    phrases = [each for phrase, at in runs.items() for each in of(phrase, at)]
     named = {word: at for word, at in starts(1).items() if cited[at].any()}
-    if len(named) < len(phrases) and all(cited[at].all() for at in named.values()):
-        return [each for word, at in named.items() for each in of(word, at)], False
-    return phrases, True
+    tangled = any(len(at) < shape(p).copies or not shape(p).whole for p, at in runs.items())
+    by_word = tangled and all(cited[at].all() for at in named.values())
+    chosen = named if by_word else runs
+    return [each for phrase, at in chosen.items() for each in of(phrase, at)], not by_word
 
 
 def _moved(
