@@ -8,7 +8,7 @@ from itertools import combinations
 from faithlab.core.checks import real_number, whole_number
 from faithlab.core.display import text_html
 from faithlab.core.stats import decimals
-from faithlab.lessons.answers.frame import button, footer, framed
+from faithlab.lessons.answers.frame import button, footer, remembering
 
 #: Decimals stored in the page: enough for any tolerance, and the same on every machine.
 _STORED = 6
@@ -96,7 +96,7 @@ class Answers:
         foot = footer(button("clear", "Clear"), button("clear-page", "Clear the whole page"))
         blanks = [blank.data() for blank in self._blanks]
         data = {"page": self._page, "number": self._number, "blanks": blanks}
-        return framed(__package__, "answers", "\n".join([*rows, foot]), data)
+        return remembering("answers", "\n".join([*rows, foot]), data)
 
 
 def _stored(name: str, value: float) -> float:

@@ -3,7 +3,7 @@
 from scipy.special import expit
 
 from faithlab.core.checks import whole_number
-from faithlab.lessons.answers.frame import button, footer, framed
+from faithlab.lessons.answers.frame import button, footer, remembering
 from faithlab.lessons.challenge.cases import deck
 from faithlab.lessons.challenge.models import PARTS, family, verdict
 from faithlab.lessons.switches.control import instructions
@@ -31,7 +31,7 @@ class Challenge:
         return f"Challenge of {len(self.cases)} cases, with {self._budget} erasures for each"
 
     def _repr_html_(self) -> str:
-        return framed(__package__, "challenge", self._markup(), self._data())
+        return remembering("challenge", self._markup(), self._data())
 
     def _markup(self) -> str:
         """The first case, which shows even if no script runs."""

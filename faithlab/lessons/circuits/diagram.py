@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping
-from importlib.resources import files
 
 import numpy as np
 
 from faithlab.core.display import text_html
 from faithlab.core.erasable import Erasable
 from faithlab.lessons.circuits import toy
+from faithlab.lessons.inline import asset
 from faithlab.lessons.switches.control import Example, Switches, instructions
 
 # One layer's stretch of the stream: both heads read from it, and their outputs are added to it.
@@ -45,13 +45,12 @@ class Diagram(Switches):
         )
 
     def _style(self) -> str:
-        return super()._style() + _asset("diagram.css")
+        return asset("circuits/diagram.css")
 
     def _script(self) -> str:
         inside = json.dumps(self._inside(), separators=(",", ":"))
-        return (
-            f"{super()._script()}\n{_asset('diagram.js')}diagram(root, {self._data()}, {inside});"
-        )
+        script = asset("circuits/diagram.js")
+        return f"{super()._script()}\n{script}diagram(root, {self._data()}, {inside});"
 
     def _inside(self) -> dict[str, object]:
         """By (operator, subset, head): which of `places` the last word sees, and 100ths added."""
@@ -109,7 +108,3 @@ def _rounded(operator: str) -> Erasable:
     return Erasable(
         lambda *masks: model(*masks).round(2), [len(toy.HEADS)], target="score", parts=[toy.HEADS]
     )
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

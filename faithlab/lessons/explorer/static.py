@@ -1,11 +1,11 @@
 """The explorer as plain HTML. The book's script brings it to life; elsewhere it is a snapshot."""
 
 from collections.abc import Mapping
-from importlib.resources import files
 
 from faithlab.lessons.explorer.layout import styled_only, switches_title
 from faithlab.lessons.explorer.questions import question_html
 from faithlab.lessons.explorer.spec import DEFAULTS, PRESETS, SLIDERS, WORDS
+from faithlab.lessons.inline import asset
 from faithlab.lessons.laboratory import FEATURES
 
 #: The class of the outermost element, in the notebook and in the built page.
@@ -13,8 +13,7 @@ ROOT = "faithlab-explorer"
 
 
 def stylesheet() -> str:
-    css = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-    return f"<style>\n{css}</style>"
+    return f"<style>\n{asset('explorer/style.css')}</style>"
 
 
 def static_html(views: Mapping[str, str]) -> str:

@@ -14,8 +14,6 @@ from faithlab.lessons.explorer.values import values
 from faithlab.lessons.input_guard import input_guard
 from faithlab.lessons.laboratory import FEATURES, T, run_lab
 
-__all__ = ["explorer"]
-
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 

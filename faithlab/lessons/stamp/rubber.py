@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from html import escape
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from numpy.typing import ArrayLike
 from faithlab.core.display import text_html
 from faithlab.core.stats import decimals
 from faithlab.core.types import Floats
+from faithlab.lessons.inline import asset, box
 from faithlab.lessons.stamp.networks import CLASSES, SIDE, Network
-from faithlab.lessons.switches.control import asset, instructions
+from faithlab.lessons.switches.control import instructions
 
 #: Decimals that the page stores of each weight and pixel, and that it shows of a confidence.
 _STORED, _PLACES = 6, 3
@@ -67,20 +67,15 @@ class Rubber:
         presets = " ".join(
             f'<button type="button" disabled>{text_html(label)}</button>' for label in self._presets
         )
-        # JupyterLab drops the style and the script until the cell is run, which bares the hint.
-        return (
-            '<div class="faithlab faithlab-switches rubber tex2jax_ignore mathjax_ignore">\n'
-            f"<style>\n{asset('switches.css')}{_asset('rubber.css')}</style>\n"
-            '<p class="switches-hint">Run the notebook to switch these controls on.</p>\n'
+        body = (
             f"<label><span>picture</span> <select disabled>{options}</select></label>\n"
             f"{instructions(_HOW)}\n"
             f'<div class="rubber-sides">{self._grid()}\n<div class="rubber-answers">\n'
             f'<div role="status">{readouts}\n<div class="rubber-count"></div></div>\n'
-            f'<div class="switches-presets">{presets}</div></div></div>\n'
-            f"<script>(() => {{\nconst root = document.currentScript.parentElement;\n"
-            f"{asset('reading.js')}{_asset('rubber.js')}rubber(root, {self._data()});\n"
-            "})();</script></div>"
+            f'<div class="switches-presets">{presets}</div></div></div>'
         )
+        script = f"{asset('switches/reading.js', 'stamp/rubber.js')}rubber(root, {self._data()});"
+        return box(asset("stamp/rubber.css"), body, script, kind="rubber")
 
     def _answer(self, network: Network) -> tuple[int, str]:
         """The digit that the network sees in the first picture, and its confidence."""
@@ -144,7 +139,3 @@ def _square(label: str, values: ArrayLike) -> Floats:
 def _stored(values: Floats | float) -> Any:
     # Adding zero turns −0.0 into 0.0, whose text does not depend on a rounding error's sign.
     return (np.round(values, _STORED) + 0.0).tolist()
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

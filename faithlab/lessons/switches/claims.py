@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from faithlab.auditing.claims.page import evidence, marks
 from faithlab.auditing.claims.report import ClaimReport
 from faithlab.core.display import text_html
-from faithlab.lessons.switches.control import UNSEEN, asset, box, instructions, menu
+from faithlab.lessons.inline import asset, box
+from faithlab.lessons.switches.control import UNSEEN, instructions, menu
 
 
 class ClickableClaims:
@@ -34,7 +35,7 @@ class ClickableClaims:
             for n, (_, position) in enumerate(self._answers)
         )
         choice = menu("question", [label for label, _ in self._answers])
-        return box(asset("switches.css", "claims.css"), choice + panels, asset("claims.js"))
+        return box(asset("switches/claims.css"), choice + panels, asset("switches/claims.js"))
 
     def _panel(self, position: int) -> str:
         entry = self._report._entries[position]

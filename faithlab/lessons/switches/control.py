@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from faithlab.core.display import text_html
 from faithlab.core.erasable import Erasable
 from faithlab.core.stats import decimals
 from faithlab.core.types import Floats
+from faithlab.lessons.inline import asset, box
 from faithlab.lessons.switches import subsets
 
 #: Answers are stored as whole millionths.
@@ -111,13 +111,14 @@ class Switches:
         gone = ", ".join(name for t, name in enumerate(first.names) if not first.start >> t & 1)
         body = f'{menus}{panels}\n<div class="switches-presets">{presets}</div>'
         hint = f" Erased below: {text_html(gone)}." if gone else ""
-        return box(self._style(), body, self._script(), hint)
+        return box(self._style(), body, self._script(), hint=hint)
 
     def _style(self) -> str:
-        return asset("switches.css")
+        return ""
 
     def _script(self) -> str:
-        return f"{asset('reading.js', 'switches.js')}switches(root, {self._data()});"
+        script = asset("switches/reading.js", "switches/switches.js")
+        return f"{script}switches(root, {self._data()});"
 
     def _data(self) -> str:
         """Numbers only: every word is in the markup."""
@@ -162,23 +163,6 @@ class Switches:
 
     def _start_value(self, example: Example) -> str:
         return decimals(example.answers[0, example.start], self._places)
-
-
-def asset(*names: str) -> str:
-    """Scripts or style sheets of this package, joined."""
-    return "".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
-
-
-def box(style: str, body: str, script: str, hint: str = "") -> str:
-    """A control's markup with its style and its script, in which `root` is the control."""
-    # JupyterLab drops the style and the script until the cell is run, which bares the hint.
-    return (
-        '<div class="faithlab faithlab-switches tex2jax_ignore mathjax_ignore">\n'
-        f"<style>\n{style}</style>\n"
-        f'<p class="switches-hint">Run the notebook to switch these controls on.{hint}</p>\n'
-        f"{body}\n<script>(() => {{\nconst root = document.currentScript.parentElement;\n"
-        f"{script}\n}})();</script></div>"
-    )
 
 
 def instructions(text: str = "Click to erase. Click again to restore.") -> str:

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from faithlab.core.display import text_html
 from faithlab.core.erasable import Erasable
-from faithlab.lessons.switches.control import Example, Switches, asset, instructions, switch
+from faithlab.lessons.inline import asset
+from faithlab.lessons.switches.control import Example, Switches, instructions, switch
 
 
 class Mechanism(Switches):
@@ -56,7 +57,7 @@ class Mechanism(Switches):
         super().__init__(model, classes=classes, erased=erased, presets=presets)
 
     def _style(self) -> str:
-        return super()._style() + asset("mechanism.css")
+        return asset("switches/mechanism.css")
 
     def _script(self) -> str:
         logit = {
@@ -64,10 +65,8 @@ class Mechanism(Switches):
             "bias": round(self._bias, 6),
             "sign": 1 if self._examples[0].predicted else -1,
         }
-        return (
-            f"{asset('reading.js', 'switches.js', 'mechanism.js')}"
-            f"switches(root, {self._data()}, mechanism(root, {json.dumps(logit)}));"
-        )
+        script = asset("switches/reading.js", "switches/switches.js", "switches/mechanism.js")
+        return f"{script}switches(root, {self._data()}, mechanism(root, {json.dumps(logit)}));"
 
     def _parts(self, example: Example) -> str:
         assert self._classes is not None

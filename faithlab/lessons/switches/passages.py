@@ -8,7 +8,8 @@ import numpy as np
 from faithlab.adapters.passages import TEMPLATE, PassageModel, Template
 from faithlab.core.display import text_html
 from faithlab.core.erasable import Erasable
-from faithlab.lessons.switches.control import Example, Switches, asset, instructions, switch
+from faithlab.lessons.inline import asset
+from faithlab.lessons.switches.control import Example, Switches, instructions, switch
 
 
 class PassageSwitches(Switches):
@@ -51,7 +52,7 @@ class PassageSwitches(Switches):
         )
 
     def _style(self) -> str:
-        return super()._style() + asset("passages.css")
+        return asset("switches/passages.css")
 
     def _parts(self, example: Example) -> str:
         case = self._cases[example.label]
