@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
@@ -12,9 +11,11 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from faithlab.core.checks import noting, warn, whole_number
+from faithlab.adapters.text.sentence import UNSPACED
+from faithlab.core.checks import whole_number
 from faithlab.core.erasable import Erasable
 from faithlab.core.types import Bools, Floats, Ints
+from faithlab.hf.borrowing import evaluating
 from faithlab.hf.loading import adopt, is_name, load, revision, token_limit
 
 #: By model type, the module whose input is a layer's heads' outputs, side by side.
@@ -36,8 +37,9 @@ Edit = Callable[[int, torch.Tensor], torch.Tensor]
 class AttentionHeads:
     """A GPT-2, Llama, Mistral or Qwen model whose attention heads can be erased.
 
-    Give a name or a folder, or a loaded model and its tokenizer. A loaded model is put in
-    evaluation mode, and stays on its own device. `batch_size` is the most prompts in one pass.
+    Give a name or a folder, or a loaded model and its tokenizer. A loaded model runs on its own
+    device, in evaluation mode, and is left as it was. `batch_size` is the most prompts in one
+    pass.
 
     Attributes:
         names: The heads as "layer.head", both counted from 0, in the order of a mask.
@@ -62,7 +64,6 @@ class AttentionHeads:
             )
         if missing or not self.model.can_generate():
             raise ValueError(f"{self.name!r} is not trained to predict the next token.")
-        self.model.eval()
         layers, self._heads = range(config.num_hidden_layers), config.num_attention_heads
         path = _PROJECTIONS[config.model_type]
         self._projections = [self.model.base_model.get_submodule(path.format(i)) for i in layers]
@@ -76,6 +77,7 @@ class AttentionHeads:
         *,
         corrupted: Sequence[str] | None = None,
         operator: str = "resample",
+        within_word: bool = False,
         **options: Any,
     ) -> Erasable:
         """These prompts as examples for `faithlab.audit_erasable`, with the heads as their parts.
@@ -91,6 +93,8 @@ class AttentionHeads:
             operator: What an erased head puts out. "resample": its output on the corrupted
                 prompt. "mean": its mean output at that position, over the corrupted prompts of
                 the same length, or without them over the prompts. "zero": zeros.
+            within_word: Allow an answer or a rival that continues the last word of its prompt,
+                as "ing" continues "walk". By default that is refused as a missing space.
             **options: `cache` and `check_repeatable`, as in `faithlab.Erasable`.
         """
         if operator not in _OPERATORS:
@@ -99,9 +103,8 @@ class AttentionHeads:
             raise ValueError('Resampling needs corrupted=. Or pass operator="mean" or "zero".')
         texts = _texts("prompts", prompts)
         rows = self._encode("Prompt", texts)
-        with noting() as notes:
-            right = self._next_tokens("answers", texts, rows, answers)
-            wrong = self._next_tokens("rivals", texts, rows, rivals)
+        right = self._next_tokens("answers", texts, rows, answers, within_word)
+        wrong = self._next_tokens("rivals", texts, rows, rivals, within_word)
         if (same := np.flatnonzero(right == wrong)).size:
             raise ValueError(f"Prompt {same[0]} has the same token as its answer and its rival.")
         sources = rows
@@ -136,7 +139,7 @@ class AttentionHeads:
                     differences[batch] = logits[each, right[asked]] - logits[each, wrong[asked]]
             return differences
 
-        model = Erasable(
+        return Erasable(
             predict,
             [len(self.names)] * len(rows),
             target="score",
@@ -145,8 +148,6 @@ class AttentionHeads:
             batch_size=4 * self.batch_size,
             **options,
         )
-        model.notes += notes
-        return model
 
     def _encode(self, what: str, texts: list[str]) -> list[Tokens]:
         rows = [tuple(row) for row in self.tokenizer(texts, verbose=False)["input_ids"]]
@@ -157,7 +158,12 @@ class AttentionHeads:
         return rows
 
     def _next_tokens(
-        self, what: str, prompts: list[str], rows: list[Tokens], given: Sequence[str]
+        self,
+        what: str,
+        prompts: list[str],
+        rows: list[Tokens],
+        given: Sequence[str],
+        within_word: bool,
     ) -> Ints:
         """The one token that each continuation adds to its prompt."""
         words, tokens = _texts(what, given, len(rows)), []
@@ -170,14 +176,13 @@ class AttentionHeads:
                     f"together they end in {ending}. Choose a word that is one token, and put any "
                     "space at its start, not at the end of the prompt."
                 )
+            join = prompt[-1] + word[0]
+            if join.isalpha() and not UNSPACED.search(join) and not within_word:
+                raise ValueError(
+                    f"{what}[{i}] is {word!r}, which continues the last word of its prompt. For a "
+                    f"new word, write {' ' + word!r}. To continue the word, pass within_word=True."
+                )
             tokens.append(whole[-1])
-        joins = [prompt[-1] + word[0] for prompt, word in zip(prompts, words, strict=True)]
-        if glued := [i for i, join in enumerate(joins) if re.fullmatch("[A-Za-z]{2}", join)]:
-            word = words[glued[0]]
-            warn(
-                f"{what}[{glued[0]}] is {word!r}, which continues the last word of its prompt. "
-                f"A new word is another token: for that, write {' ' + word!r}."
-            )
         return np.array(tokens)
 
     def _batches(self, items: Any) -> list[Any]:
@@ -212,7 +217,7 @@ class AttentionHeads:
             return edit(layer, inputs[0].unflatten(-1, (self._heads, -1))).flatten(-2)
 
         ids = torch.tensor(rows, device=self.model.device)
-        with ExitStack() as hooks:
+        with evaluating(self.model), ExitStack() as hooks:
             for layer, projection in enumerate(self._projections):
                 hooks.enter_context(projection.register_forward_pre_hook(partial(hook, layer)))
             whole = torch.ones_like(ids)

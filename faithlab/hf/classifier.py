@@ -44,8 +44,8 @@ class Classifier:
         device: A PyTorch device, such as "cuda". By default a loaded model stays where it is.
         batch_size: The most rows in one pass. Only equally long rows share one.
         problem_type: What the head is, in place of the model's own setting of that name. Without
-            either, a single output is a regression. For a single logit that needs the sigmoid,
-            pass "multi_label_classification".
+            either, a single output needs the `target` "score" or "regression". For a single logit
+            that needs the sigmoid, pass "multi_label_classification".
 
     Attributes:
         labels: The name of each class.
@@ -132,7 +132,7 @@ class Classifier:
         mask: bool = False,
         target: Any = "predicted",
         labels: Sequence[int | str] | None = None,
-        steps: int = 32,
+        steps: int | None = None,
         lime_samples: int = 256,
         shapley_samples: int = 16,
         seed: int = 0,
@@ -146,12 +146,14 @@ class Classifier:
                 logit, "prediction" (the default), or minus the cross-entropy, "loss". Options go
                 in brackets: "input × gradient (mean, loss)". "activation" and "input × gradient"
                 are taken at the "table" of token embeddings (the default), or at the output of
-                the embeddings "block".
+                the embeddings "block". A mean that layer normalisation cancels is exactly 0.
             mask: Whether occlusion, LIME and Shapley mask words instead of deleting them.
             target: What to explain, as the class describes. Give `audit` the same.
             labels: The true classes, by position or name, for "loss". The default is the target.
             steps: Points on the path of integrated gradients, which starts at the mask token.
-                It warns if they are too few for the terms to sum to the output's change.
+                By default each text gets 32, doubled until its terms sum to within 5% of the
+                output's change; a text that 512 do not settle is refused. A number is used as it
+                is, with a warning if the terms miss.
             lime_samples: Random masks a text.
             shapley_samples: Random orderings a text.
             seed: Seeds LIME and Shapley.
@@ -171,7 +173,8 @@ class Classifier:
         self._mask_token(mask)
         inside = {method for method in wanted.values() if method.family not in PERTURBATION}
         asked = list(zip(examples, truth, columns, strict=True))
-        scores = self._look_inside(asked, inside, whole_number("steps", steps, 2))
+        steps = None if steps is None else whole_number("steps", steps, 2)
+        scores = self._look_inside(asked, inside, steps)
         for method in dict.fromkeys(m for m in wanted.values() if m not in inside):
             model = self.erasable(texts, mask=mask, target=target)
             if method.family == "occlusion":
@@ -226,7 +229,10 @@ class Classifier:
         return [self._head.column(label) for label in labels]
 
     def _look_inside(
-        self, asked: list[tuple[Example, int | None, int | None]], methods: set[Method], steps: int
+        self,
+        asked: list[tuple[Example, int | None, int | None]],
+        methods: set[Method],
+        steps: int | None,
     ) -> dict[Method, list[np.ndarray]]:
         """Each of `asked` is a text, its true class and the column to explain."""
         if not methods:

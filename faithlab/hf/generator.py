@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from faithlab.hf import likelihood, prefixes
 from faithlab.hf.batching import batches, padded, writes_in_batches
+from faithlab.hf.borrowing import evaluating
 from faithlab.hf.loading import (
     Name,
     adopt,
@@ -50,8 +51,12 @@ class Generator:
     Call it with one prompt, or call `batch` with many. A chat model gets the prompt as one
     user message. A reply stops after `max_new_tokens` tokens.
 
-    A loaded model and its tokenizer may be given instead of a name. That model is put in
-    evaluation mode, and stays on its own device.
+    A loaded model and its tokenizer may be given instead of a name. That model runs on its own
+    device, in evaluation mode, and is left as it was.
+
+    Some chat templates end by opening a thought. `log_probability` then refuses an answer that
+    holds no thought's tag, unless `thought` says where it stands: after an "empty" thought, or
+    inside the "open" one.
     """
 
     def __init__(
@@ -62,7 +67,10 @@ class Generator:
         max_new_tokens: int = 64,
         device: str = "cpu",
         batch_size: int = 24,
+        thought: str | None = None,
     ) -> None:
+        if thought not in (None, "empty", "open"):
+            raise ValueError(f'thought must be "empty", "open" or None; got {thought!r}.')
         if is_name(name, tokenizer):
             self.model, self.tokenizer, missing = load(_AnyGenerator, name, device)
             if missing:
@@ -73,7 +81,7 @@ class Generator:
             if not model.can_generate():
                 raise ValueError(f"A {type(model).__name__} cannot write text.")
             # The copy shares the weights, but not the settings that are replaced below.
-            self.model = copy.copy(model).eval()
+            self.model = copy.copy(model)
             self.name, self.revision = model.name_or_path or type(model).__name__, None
         # A checkpoint's penalties and other settings would change which token is chosen.
         shipped = self.model.generation_config
@@ -82,6 +90,7 @@ class Generator:
         tokens["pad_token_id"] = next((each for each in fillers if each is not None), None)
         self.model.generation_config = GenerationConfig(**tokens)
         self.max_new_tokens, self.batch_size = max_new_tokens, batch_size
+        self.thought = thought
         self._continues = not self.model.config.is_encoder_decoder
 
     def __call__(self, prompt: str, start: str = "") -> str:
@@ -90,16 +99,19 @@ class Generator:
 
     def batch(self, prompts: Sequence[str], starts: Sequence[str] | None = None) -> list[str]:
         """Reply to each prompt, in the order given."""
+        if isinstance(prompts, str) or isinstance(starts, str):
+            raise ValueError("batch takes lists. For one prompt, call the generator itself.")
         starts = [""] * len(prompts) if starts is None else starts
         prompter = Prompter(self.tokenizer, self._continues)
         rows = [self._given(prompter.started(*each)) for each in zip(prompts, starts, strict=True)]
         replies = [""] * len(rows)
-        for group in batches([len(row.answer) for row in rows], max(1, len(rows))):
-            lengths = [len(rows[i].prompt) for i in group]  # only the prompts can be padded
-            for batch in batches(lengths, self._batch_size(lengths), mixed=True):
-                written = self._write([rows[group[i]] for i in batch])
-                for i, reply in zip(batch, written, strict=True):
-                    replies[group[i]] = reply.strip()
+        with evaluating(self.model):
+            for group in batches([len(row.answer) for row in rows], max(1, len(rows))):
+                lengths = [len(rows[i].prompt) for i in group]  # only the prompts can be padded
+                for batch in batches(lengths, self._batch_size(lengths), mixed=True):
+                    written = self._write([rows[group[i]] for i in batch])
+                    for i, reply in zip(batch, written, strict=True):
+                        replies[group[i]] = reply.strip()
         return replies
 
     def log_probability(self, prompts: Sequence[str], answers: Sequence[str]) -> np.ndarray:
@@ -111,7 +123,7 @@ class Generator:
         """
         if isinstance(prompts, str) or isinstance(answers, str) or len(prompts) != len(answers):
             raise ValueError("Give a list of prompts, and a list with one answer for each.")
-        pairs = Prompter(self.tokenizer, self._continues).answered(prompts, answers)
+        pairs = Prompter(self.tokenizer, self._continues).answered(prompts, answers, self.thought)
         for i, (prompt, answer) in enumerate(pairs):
             if not (prompt and answer):
                 raise ValueError(f"{'Answer' if prompt else 'Prompt'} {i} is empty.")
@@ -119,21 +131,24 @@ class Generator:
         distinct = list(dict.fromkeys(pairs))
         if not distinct:
             return np.zeros(0)
+        with evaluating(self.model):
+            found = dict(zip(distinct, self._totals(distinct), strict=True))
+        return np.array([found[pair] for pair in pairs])
+
+    def _totals(self, pairs: list[Pair]) -> np.ndarray:
+        """The answers' log-probabilities, by the fastest way that suits the architecture."""
         if self._reads_ahead:
             raise ValueError(
                 f"{self.name} reads later tokens too, so it would see the answer that it scores. "
                 "Use a model that writes from left to right."
             )
-        longest = max(len(prompt) + len(answer) for prompt, answer in distinct)
         if not self._continues:
-            size = self._batch_size([len(pair.prompt) for pair in distinct])
-            totals = likelihood.in_batches(self.model, distinct, size)
-        elif longest <= prefixes.attention_span(self.model) and self._shared:
-            totals = self._shared(distinct)
-        else:
-            totals = likelihood.one_at_a_time(self.model, distinct)
-        found = dict(zip(distinct, totals, strict=True))
-        return np.array([found[pair] for pair in pairs])
+            size = self._batch_size([len(pair.prompt) for pair in pairs])
+            return likelihood.in_batches(self.model, pairs, size)
+        longest = max(len(prompt) + len(answer) for prompt, answer in pairs)
+        if longest <= prefixes.attention_span(self.model) and self._shared:
+            return self._shared(pairs)
+        return likelihood.one_at_a_time(self.model, pairs)
 
     def _given(self, pair: Pair) -> Pair:
         """The model's input, and what its separate decoder (if it has one) starts from."""

@@ -25,7 +25,10 @@ class Head:
         self.labels = [label for _, label in sorted(config.id2label.items())]
         # This is the rule by which transformers chooses its loss.
         inferred = REGRESSION if len(self.labels) == 1 else SINGLE
-        self.kind = problem_type or config.problem_type or inferred
+        declared = problem_type or config.problem_type
+        self.kind = declared or inferred
+        #: One output may be a regression, a score or a logit, and each is audited differently.
+        self._is_ambiguous = not declared and self.kind == REGRESSION
         if self.kind not in (SINGLE, MULTI, REGRESSION):
             raise ValueError(
                 f"problem_type must be {SINGLE!r}, {MULTI!r} or {REGRESSION!r}; got {self.kind!r}."
@@ -50,6 +53,13 @@ class Head:
 
     def columns(self, target: Any, count: int) -> list[int | None]:
         """The column that `target` names in each of `count` texts; None for the highest output."""
+        if self._is_ambiguous and not (_is_word(target) and target != "predicted"):
+            raise ValueError(
+                "This model has one output, and its configuration does not say what that is. For "
+                'a score to follow with its sign, such as a reranker\'s, pass target="score". For '
+                'a regression, pass target="regression". For the logit of a class, write '
+                f'Classifier(..., problem_type="{MULTI}").'
+            )
         if not _is_word(target):
             if np.ndim(target) and len(target) != count:
                 raise ValueError(f"There are {count} texts but {len(target)} targets.")

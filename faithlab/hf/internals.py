@@ -18,7 +18,7 @@ from captum.attr import (
     Saliency,
 )
 
-from faithlab.core.checks import FaithlabWarning
+from faithlab.core.checks import warn
 from faithlab.hf.batching import stacked
 from faithlab.hf.heads import MULTI
 from faithlab.hf.methods import ATTENTION, Method
@@ -28,6 +28,8 @@ from faithlab.hf.network import Network, Pass, Row
 _CANCELLED = 1e-6
 # Integrated gradients has converged if its terms sum to within this share of what they should.
 _CONVERGED = 0.05
+# Unless the user chooses the steps, a text gets each of these in turn until it has converged.
+_STEPS = (32, 64, 128, 256, 512)
 _NO_BLOCK = (
     "This model has no embeddings block that gives one vector a token, as BERT's does. "
     'Leave out "block" to use the table of token embeddings.'
@@ -129,19 +131,46 @@ def _at_baseline(
     return network.logits(masked)
 
 
-def _check_convergence(terms: Any, change: Any, steps: int) -> None:
-    """The exact integral's terms sum to the output's change; those of a few steps may not."""
-    gap = (terms.detach().cpu().double().sum(dim=(1, 2)) - change).abs()
-    missed = (gap > _CONVERGED * change.abs()) & (gap > 1e-5)
-    if missed.any():
-        warnings.warn(
-            f"Integrated gradients has not converged at steps={steps}: on {int(missed.sum())} of "
-            f"a batch of {len(gap)} texts its terms miss the output's change by more than "
-            f"{_CONVERGED:.0%}, and by up to {(gap / change.abs())[missed].max():.0%}. "
-            "Pass more steps.",
-            FaithlabWarning,
-            stacklevel=1,
+def _integrated(
+    network: Network,
+    rows: Sequence[Row],
+    shares: Sequence[np.ndarray],
+    output: str,
+    target: list[int],
+    steps: int | None,
+) -> Any:
+    """The terms of integrated gradients. Those of the exact integral sum to the output's change."""
+    inputs = stacked(network.model, rows)
+    vectors = network.embedding(inputs["input_ids"]).detach()
+    baseline = _baseline(network, vectors, shares)
+    ends = network.logits(rows), _at_baseline(network, rows, shares, baseline)
+    end, start = (_explained(network, torch.as_tensor(z), output) for z in ends)
+    change = (end - start)[range(len(rows)), target]
+    terms, left = torch.zeros_like(vectors), list(range(len(rows)))
+    for count in _STEPS if steps is None else [steps]:
+        forward = _FromVectors(network, {name: each[left] for name, each in inputs.items()}, output)
+        found = IntegratedGradients(forward).attribute(
+            vectors[left],
+            baseline[left],
+            [target[i] for i in left],
+            n_steps=count,
+            internal_batch_size=len(left),
         )
+        terms[left] = found.detach().to(terms)
+        gap = (terms.cpu().double().sum(dim=(1, 2)) - change).abs()
+        left = [i for i in left if gap[i] > max(_CONVERGED * change[i].abs(), 1e-5)]
+        if not left:
+            return terms
+    text = network.tokenizer.decode(rows[left[0]]["input_ids"], skip_special_tokens=True)
+    missed = (
+        f"Integrated gradients has not converged at steps={count}: on the text that starts "
+        f"{text[:40]!r}, its terms miss the output's change by "
+        f"{gap[left[0]] / change[left[0]].abs():.0%}."
+    )
+    if steps is None:
+        raise ValueError(f"{missed} Use another method, or choose the steps: steps={4 * count}.")
+    warn(f"{missed} Pass more steps, or leave steps out.")
+    return terms
 
 
 def token_scores(
@@ -151,7 +180,7 @@ def token_scores(
     labels: Sequence[int | None],
     columns: Sequence[int | None],
     methods: set[Method],
-    steps: int,
+    steps: int | None,
 ) -> dict[Method, np.ndarray]:
     """Score every token of equally long rows. All but integrated gradients share one pass.
 
@@ -196,14 +225,7 @@ def token_scores(
         if family == "activation":
             return LayerActivation(layer, layer).attribute(ids)
         if family == "integrated gradients":
-            baseline = _baseline(network, vectors, shares)
-            terms = IntegratedGradients(forward).attribute(
-                vectors, baseline, target, n_steps=steps, internal_batch_size=len(rows)
-            )
-            ends = network.logits(rows), _at_baseline(network, rows, shares, baseline)
-            end, start = (_explained(network, torch.as_tensor(z), output) for z in ends)
-            _check_convergence(terms, (end - start)[range(len(rows)), target], steps)
-            return terms
+            return _integrated(network, rows, shares, output, target, steps)
         explainer = {
             "saliency": Saliency,
             "input × gradient": InputXGradient,
@@ -223,13 +245,7 @@ def token_scores(
         else:
             full = attribute(method.family, method.output, method.layer).detach()
             values = full.norm(dim=2) if method.aggregation == "l2" else full.mean(dim=2)
-            if values.abs().max() < _CANCELLED * full.norm(dim=2).max():
-                warnings.warn(
-                    f"On this model the mean of {method.family} over the embedding axis cancels to "
-                    "zero, so its ranking is rounding error. Layer normalisation causes this; "
-                    "use L2.",
-                    FaithlabWarning,
-                    stacklevel=1,
-                )
+            # Layer normalisation makes some means 0. Their rounding errors must not rank the words.
+            values[values.abs().amax(dim=1) < _CANCELLED * full.norm(dim=2).amax(dim=1)] = 0
         scores[method] = values.cpu().numpy()
     return scores

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from faithlab.hf.batching import batches, stacked
+from faithlab.hf.borrowing import evaluating
 from faithlab.hf.heads import Head
 from faithlab.hf.loading import token_limit
 from faithlab.hf.words import Example, words_of, write
@@ -117,7 +118,7 @@ class Network:
             # Only the first call embeds the text: a decoder may use the same table afterwards.
             return _arranged(waiting.pop(), ids, arguments[0], own) if waiting else None
 
-        with ExitStack() as hooks:
+        with evaluating(self.model), ExitStack() as hooks:
             if waiting:
                 hooks.enter_context(self.embedding.register_forward_hook(substitute))
             base = self.model.base_model

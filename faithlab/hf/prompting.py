@@ -8,8 +8,6 @@ from itertools import takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
-from faithlab.core.checks import warn
-
 _THOUGHT = r"(?:\w+:)?think(?:ing)?"
 _OPEN_THOUGHT = re.compile(rf"([<\[])({_THOUGHT}[>\]])\s*\Z", re.IGNORECASE)
 _THOUGHT_TAG = re.compile(rf"[<\[]/?{_THOUGHT}[>\]]", re.IGNORECASE)
@@ -51,15 +49,23 @@ class Prompter:
         """A prompt, and the first words of all that the model writes, any thought included."""
         return self._pair(prompt, "", start)
 
-    def answered(self, prompts: Sequence[str], answers: Sequence[str]) -> list[Pair]:
-        """Each prompt with its answer. One that holds a thought's tag is taken as a whole reply."""
-        given = self._preamble if self._preamble.strip() else ""
+    def answered(
+        self, prompts: Sequence[str], answers: Sequence[str], thought: str | None = None
+    ) -> list[Pair]:
+        """Each prompt with its answer. One that holds a thought's tag is taken as a whole reply.
+
+        `Generator` describes `thought`.
+        """
+        is_inside = self._opens_thought and thought == "open"
+        given = self._preamble if self._preamble.strip() and not is_inside else ""
         preambles = ["" if _THOUGHT_TAG.search(answer) else given for answer in answers]
-        if self._opens_thought and any(preambles):
-            warn(
-                "The chat template opens a thought, so an answer that does not close one is "
-                "scored after an empty thought. To score it after the model's own, pass the whole "
-                "reply, and choose the answer in it with spans=.",
+        if self._opens_thought and thought is None and any(preambles):
+            raise ValueError(
+                f"The chat template opens a thought, and {answers[preambles.index(given)]!r:.60} "
+                "does not close it. To score an answer after the model's own thought, pass the "
+                "whole reply, and choose the answer in it with spans=. To score it after an empty "
+                'thought, write Generator(..., thought="empty"). If the text is the start of the '
+                'thought itself, write Generator(..., thought="open").'
             )
         return [self._pair(*each) for each in zip(prompts, preambles, answers, strict=True)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from faithlab.core.stats import Estimate
 from faithlab.hf.aligner import WordAligner
 from faithlab.hf.classifier import Classifier
-from faithlab.hf.heads import REGRESSION
+from faithlab.hf.heads import MULTI, REGRESSION
 from faithlab.hf.loading import Name
 from faithlab.hf.words import Text
 from faithlab.probes.crosslingual import (
@@ -60,7 +60,10 @@ def evaluate_translations(
         raise ValueError(f"There are {len(sources)} sources but {len(targets)} translations.")
     model = classifier if isinstance(classifier, Classifier) else Classifier(classifier)
     if model._head.kind == REGRESSION:
-        raise ValueError(f"{model.name} is a regression, and this test compares predicted classes.")
+        raise ValueError(
+            f"{model.name} is a regression, and this test compares predicted classes. "
+            f'If its one output is a logit, write Classifier(..., problem_type="{MULTI}").'
+        )
     words = [*model.words(sources), *model.words(targets)]
     for i, (source, target) in enumerate(zip(sources, targets, strict=True)):
         if isinstance(source, tuple) != isinstance(target, tuple):

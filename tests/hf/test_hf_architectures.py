@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+import tiny
 from pretrained import WORDPIECE, classifier
 from scipy.special import expit, softmax
 
@@ -148,6 +149,28 @@ def test_integrated_gradients_warns_when_its_terms_do_not_add_up():
         classifier(WORDPIECE).explain(TEXTS, "integrated gradients", steps=2)
 
 
+def test_integrated_gradients_takes_the_steps_that_each_text_needs(monkeypatch):
+    network = tiny.network("bert", "SequenceClassification", initializer_range=0.9)
+    tokenizer, method = tiny.tokenizer(), "integrated gradients (mean)"
+    model = faithlab.hf.Classifier(network, tokenizer)
+    texts = [tiny.text(i, i + 1, i + 2) for i in range(5, 75, 7)]
+    blank = logits(network, tokenizer, "<mask> " * 3)[1]
+    changes = np.array([logits(network, tokenizer, text)[1] - blank for text in texts])
+
+    def misses(**steps):
+        scores = np.array(model.explain(texts, method, target=1, **steps)[method])
+        return scores, abs(scores.sum(axis=1) * network.config.hidden_size / changes - 1) > 0.05
+
+    with pytest.warns(faithlab.FaithlabWarning, match="has not converged at steps=32"):
+        few, missed = misses(steps=32)
+    enough, still = misses()
+    assert 0 < missed.sum() < len(texts) and not still.any()
+    np.testing.assert_allclose(enough[~missed], few[~missed], rtol=1e-5)
+    monkeypatch.setattr(faithlab.hf.internals, "_STEPS", (16, 32))
+    with pytest.raises(ValueError, match=r"the text that starts 'w\d+ .*steps=128"):
+        misses()
+
+
 def logits(network, tokenizer, text):
     return network(**tokenizer(text, return_tensors="pt")).logits[0].detach().numpy()
 
@@ -160,18 +183,24 @@ def slopes(network, tokenizer, text, column):
     return vectors.grad[0, 1:-1].norm(dim=1).numpy()
 
 
-def test_one_output_is_a_regression_unless_it_is_declared_a_logit(tmp_path):
+def test_one_output_is_refused_until_its_meaning_is_given(tmp_path):
     network, tokenizer = save(tmp_path, "bert", num_labels=1)
     whole, erased = (logits(network, tokenizer, text)[0] for text in ("a good film", "good film"))
     model, first = faithlab.hf.Classifier(tmp_path), {"first": [[-3, 2, 1]]}
     np.testing.assert_allclose(model(["a good film"]), [[whole]], atol=1e-5)
-    report = model.audit(["a good film"], first, k=1)
+    for call in (model.audit, model.erasable, lambda texts: model.explain(texts, "occlusion")):
+        with pytest.raises(ValueError, match=r'target="score".*target="regression".*problem_type='):
+            call(TEXTS)
+    assert model.rows_evaluated == 1
+    declared = faithlab.hf.Classifier(tmp_path, problem_type="regression")
+    assert declared.audit(["a good film"], first, k=1).target == "regression"
+    report = model.audit(["a good film"], first, k=1, target="regression")
     assert report.target == "regression"
     assert report["first"].comprehensiveness.mean == pytest.approx(abs(whole - erased), abs=1e-5)
     signed = model.audit(["a good film"], {"first": [[3, 2, 1]]}, k=1, target="score")
     assert signed["first"].comprehensiveness.mean == pytest.approx(whole - erased, abs=1e-5)
     with pytest.raises(ValueError, match="no cross-entropy"):
-        model.explain(TEXTS, "saliency (loss)")
+        model.explain(TEXTS, "saliency (loss)", target="regression")
     with pytest.raises(ValueError, match="is a regression"):
         faithlab.hf.evaluate_translations(model, TEXTS, TEXTS)
     binary = faithlab.hf.Classifier(tmp_path, problem_type="multi_label_classification")

@@ -44,7 +44,7 @@ def tiny(kind, head="ForCausalLM"):
         kind, vocab_size=len(tokenizer), initializer_range=0.3, **sizes
     )
     torch.manual_seed(0)
-    return getattr(transformers, f"AutoModel{head}").from_config(config), tokenizer
+    return getattr(transformers, f"AutoModel{head}").from_config(config).eval(), tokenizer
 
 
 def by_hand(network, tokenizer, i, keep, sources):
@@ -136,6 +136,8 @@ def test_a_mean_over_several_batches_is_the_same():
         ({"rivals": RIVALS[:3]}, "4 prompts, but rivals holds 3"),
         ({"answers": [" Skarvoy"] * 4}, r"answers\[0\] is ' Skarvoy', which does not add exactly"),
         ({"prompts": [f"{p} " for p in PROMPTS], "answers": ["Mary"] * 4}, "space at its start"),
+        ({"answers": ["Mary"] * 4}, r"answers\[0\].* write ' Mary'.*within_word=True"),
+        ({"rivals": [*RIVALS[:3], "é"]}, r"rivals\[3\] is 'é', which continues the last word"),
         ({"rivals": [" John", " Tom", " Kate", " Mark"]}, "Prompt 1 has the same token"),
         ({"corrupted": CORRUPTED[::-1]}, "Prompt 0 has 4 tokens and its corrupted prompt has 6"),
         ({"corrupted": PROMPTS}, "Prompt 0 equals its corrupted prompt"),
@@ -159,12 +161,18 @@ def test_the_mean_over_one_corrupted_prompt_is_resampling():
     np.testing.assert_allclose(mean, resample, atol=1e-5)
 
 
-def test_an_answer_without_its_space_gets_a_warning():
-    with pytest.warns(faithlab.FaithlabWarning, match="for that, write ' Mary'"):
-        model = faithlab.hf.AttentionHeads(*tiny("gpt2")).erasable(
-            **TASK | {"answers": ["Mary"] * 4}
-        )
-    assert "continues the last word" in model.notes[0]
+@pytest.mark.parametrize(
+    ("prompt", "answer", "rival", "options"),
+    [("She met Tarn", "ow", "ov", {"within_word": True}), ("これ", "は", "が", {})],
+)
+def test_an_answer_needs_no_space_where_none_is_meant(prompt, answer, rival, options):
+    network, tokenizer = tiny("gpt2")
+    model = faithlab.hf.AttentionHeads(network, tokenizer).erasable(
+        [prompt], [answer], [rival], operator="zero", **options
+    )
+    logits = network(**tokenizer(prompt, return_tensors="pt")).logits[0, -1]
+    (right,), (wrong,) = tokenizer([answer, rival]).input_ids
+    assert model.confidence == pytest.approx([(logits[right] - logits[wrong]).item()], abs=1e-5)
 
 
 def test_other_models_are_refused():

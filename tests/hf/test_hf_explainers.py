@@ -21,7 +21,6 @@ def explain(method, **options):
     return classifier(WORDPIECE).explain([LONGER, TEXT], method, **options)[method][1]
 
 
-@pytest.mark.filterwarnings("ignore:On this model the mean of guided backprop")
 @pytest.mark.parametrize("output", ["prediction", "loss"])
 def test_gradient_methods_match_autograd(output):
     import torch
@@ -44,6 +43,12 @@ def test_gradient_methods_match_autograd(output):
     found = classifier(WORDPIECE).explain([LONGER, TEXT], expected, labels=[1, "NEGATIVE"])
     for name, values in expected.items():
         np.testing.assert_allclose(found[name][1], values, rtol=2e-3, atol=1e-7, err_msg=name)
+
+
+def test_a_mean_that_layer_normalisation_cancels_is_exactly_zero():
+    # Adding a constant to an embedding changes nothing, so the gradient's entries sum to 0.
+    assert explain("guided backprop (mean)").tolist() == [0, 0, 0, 0]
+    assert explain("input × gradient (mean)").all()
 
 
 def test_integrated_gradients_sum_to_the_change_in_the_logit():

@@ -1,6 +1,5 @@
 """Where an answer stands, and which tokens it has, with real tokenizers."""
 
-import warnings
 from functools import cache
 
 import pytest
@@ -54,22 +53,38 @@ def test_an_answer_has_the_tokens_of_the_joined_text(name, template, prompt, ans
 
 
 @pytest.mark.parametrize(
-    ("template", "before", "warns"),
+    ("template", "before", "said"),
     [
-        (("\n<think>\n", "\n"), "<think>\n\n</think>\n\n", True),
-        (("\n[THINK]", "\n"), "[THINK]\n[/THINK]\n\n", True),
-        (("\n", "\n<think>\n\n</think>\n\n"), "<think>\n\n</think>\n\n", False),
+        (("\n<think>\n", "\n"), "<think>\n\n</think>\n\n", "empty"),
+        (("\n[THINK]", "\n"), "[THINK]\n[/THINK]\n\n", "empty"),
+        (("\n", "\n<think>\n\n</think>\n\n"), "<think>\n\n</think>\n\n", None),
     ],
 )
-def test_an_answer_comes_after_the_thought_and_a_whole_reply_does_not(template, before, warns):
+def test_an_answer_comes_after_the_thought_and_a_whole_reply_does_not(template, before, said):
     wrap, decode = prompter(BYTES, *template), tokenizer(BYTES).decode
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        (answer,) = wrap.answered(["Hi"], ["Paris"])
-        (reply,) = wrap.answered(["Hi"], ["Hm.</think> Paris"])
+    (answer,) = wrap.answered(["Hi"], ["Paris"], said)
+    (reply,) = wrap.answered(["Hi"], ["Hm.</think> Paris"])
     assert [*map(decode, answer)] == [f"Q: Hi\n{before}", "Paris"]
-    assert ["opens a thought" in str(each.message) for each in caught] == [True] * warns
     assert decode(reply.prompt) == decode(wrap.started("Hi", "Hm").prompt) == f"Q: Hi{template[0]}"
+
+
+def test_an_answer_that_leaves_a_thought_open_is_refused_until_its_place_is_given():
+    import torch
+
+    network = faithlab.hf.Generator(BYTES).model
+    chat = prompter(BYTES, "\n<think>\n", "\n").tokenizer
+    watch = network.lm_head.register_forward_hook(lambda *_: pytest.fail("the model ran"))
+    with watch, pytest.raises(ValueError, match=r"""'red' does not close it.*thought="empty\""""):
+        faithlab.hf.Generator(network, chat).log_probability(["Hi"] * 2, ["</think> a", "red"])
+    for thought, before in {"empty": "<think>\n\n</think>\n\n", "open": "<think>\n"}.items():
+        *ids, last = chat(f"Q: Hi\n{before}red").input_ids
+        expected = network(torch.tensor([ids])).logits[0, -1].log_softmax(0)[last].item()
+        model = faithlab.hf.Generator(network, chat, thought=thought)
+        assert model.log_probability(["Hi"], ["red"]) == pytest.approx([expected], abs=1e-3)
+    with pytest.raises(ValueError, match="thought must be"):
+        faithlab.hf.Generator(network, chat, thought=True)
+    with pytest.raises(ValueError, match="batch takes lists"):
+        model.batch("Hi")
 
 
 def test_distilgpt2_scores_what_it_writes_after_a_newline():

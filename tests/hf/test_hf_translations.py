@@ -3,6 +3,7 @@
 import measure_alignment
 import numpy as np
 import pytest
+import tiny
 from pretrained import SENTENCEPIECE, WORDPIECE, aligner, classifier, public_data, record
 from test_hf_architectures import save
 
@@ -140,3 +141,11 @@ def test_the_block_is_refused_where_it_has_no_meaning(tmp_path, kind, settings):
     for name in ("saliency (block)", "activation (table, block)"):
         with pytest.raises(ValueError, match="Cannot read"):
             model.explain(["a good film"], name)
+
+
+def test_a_mean_that_cancels_has_no_agreement():
+    model = faithlab.hf.Classifier(tiny.network("bert", "SequenceClassification"), tiny.tokenizer())
+    texts, methods = [tiny.text(*range(9, 15))], ["guided backprop (mean)", "saliency"]
+    result = faithlab.hf.evaluate_translations(model, texts, texts, methods, aligner=aligner())
+    assert [result[name].undefined for name in methods] == [1, 0]
+    assert "undefined" in str(result)

@@ -48,15 +48,14 @@ def test_nli_attributions(index, language):
     assert saved["models"] == {model.name: model.revision, aligner().name: aligner().revision}
     entry = saved["pairs"][index][language]
     rows, methods = [[*entry["text"], entry["label"]]], record_examples.PAIR_METHODS
-    with pytest.warns(faithlab.FaithlabWarning, match="cancels to zero") as caught:
+    with pytest.warns(faithlab.FaithlabWarning, match="has not converged at steps=6"):
         [found] = measure_xnli.explain(model, rows, methods, **record_examples.PAIR_SETTINGS)
-    assert sum("cancels" in str(warning.message) for warning in caught) == 4
-    # Those four are zero in exact arithmetic, so only their smallness can be reproduced.
+    # These four are zero in exact arithmetic. The record may hold their rounding errors.
     for family in ("input × gradient", "guided backprop"):
         for output in ("", ", loss"):
-            for scores in (found["scores"], entry["scores"]):
-                size = np.abs(scores.pop(f"{family} (mean{output})")).max()
-                assert size < 1e-6 * max(scores[f"{family} (L2{output})"])
+            assert not found["scores"].pop(f"{family} (mean{output})").any()
+            size = np.abs(entry["scores"].pop(f"{family} (mean{output})")).max()
+            assert size < 1e-6 * max(entry["scores"][f"{family} (L2{output})"])
     assert_same_scores(found["scores"], entry["scores"])
     np.testing.assert_allclose(found["p"], entry["p"], atol=2e-4)
 
