@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from faithlab.adapters.libraries import is_frame, is_pandas
+from faithlab.core.checks import note
 from faithlab.core.scores import as_lists
 
 
@@ -20,6 +21,11 @@ def in_order(given: Any, index: Any, what: str) -> Any:
     if labels is None or index is None or labels.equals(index):
         return given
     if labels.is_unique and len(labels) == len(index) and set(labels) == set(index):
+        if is_pandas(labels, "RangeIndex"):
+            note(
+                f"The rows of {what} were matched to the examples by their labels 0, 1, 2, … If "
+                "they are already in the examples' order, pass it with .set_axis(X.index)."
+            )
         return given.loc[index]
     if list(labels) != list(range(len(labels))):
         raise ValueError(

@@ -50,6 +50,8 @@ def explained_outputs(given: Any) -> Floats | None:
     if given.base_values is None:
         return None
     values, base = given.values, np.asarray(given.base_values, dtype=float)
+    if not issparse(values) and np.ndim(values[0]) == 0:  # One row, or a mean over the rows.
+        return None
     count = values.shape[0] if issparse(values) else len(values)
     base = base.reshape(count, -1) if base.shape[:1] == (count,) else base.reshape(1, -1)
     if issparse(values):
@@ -63,7 +65,11 @@ def require_rescaling(theirs: Floats, ours: Floats, what: str) -> None:
     """SHAP keeps the examples that it explained. Scaled or not, they rise and fall with ours."""
     steps = np.diff(theirs, axis=0) * np.diff(ours, axis=0)
     if np.sum(steps < 0) > 0.2 * np.sum(np.abs(steps) > 0):
-        raise ValueError(
-            f"{what} explains other rows: its data are neither the examples nor a rescaling of "
-            "them. If it does explain these, in this order, pass its .values"
-        )
+        raise other_rows(what)
+
+
+def other_rows(what: str) -> ValueError:
+    return ValueError(
+        f"{what} explains other rows: its data are neither the examples nor a rescaling of "
+        "them. If it does explain these, in this order, pass its .values"
+    )

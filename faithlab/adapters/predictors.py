@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from inspect import getclosurevars, isfunction
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from faithlab.core.caller import Conversions
 
 def for_torch(predict: Any, X: Any = None) -> Conversions:
     """Tensors for a PyTorch module or a tensor `X`, and evaluation mode for any module."""
-    modules = _modules_in(predict, set()) if "torch" in sys.modules else []
-    around = partial(_evaluating, modules, is_module(predict)) if modules else nullcontext
+    own = [each for each in (predict, getattr(predict, "__self__", None)) if is_module(each)]
+    around = partial(_evaluating, own, no_gradients=is_module(predict))
     if X is None or not (is_tensor(X) or is_module(predict)):
         return Conversions(around=around)
     torch = sys.modules["torch"]
@@ -30,31 +30,39 @@ def for_torch(predict: Any, X: Any = None) -> Conversions:
     return Conversions(as_tensor, around=around)
 
 
-def _modules_in(value: Any, seen: set[int]) -> list[Any]:
-    """The PyTorch modules that a model is, or whose method it is, or that its code names."""
-    if id(value) in seen or not callable(value):
-        return []
-    seen.add(id(value))
-    if is_module(value):
-        return [value]
-    named = [getattr(value, "__self__", None), getattr(value, "model", None)]
-    if isinstance(value, partial):
-        named = [value.func, *value.args, *value.keywords.values()]
-    elif isfunction(value):
-        found = getclosurevars(value)
-        named = [*found.nonlocals.values(), *found.globals.values(), *(value.__defaults__ or ())]
-    return [module for each in named for module in _modules_in(each, seen)]
-
-
 @contextmanager
-def _evaluating(modules: list[Any], no_gradients: bool) -> Iterator[None]:
-    """In training mode a call would change the model, and mix the rows of its batch."""
-    training = [each for module in modules for each in module.modules() if each.training]
+def _evaluating(known: list[Any], *, no_gradients: bool) -> Iterator[None]:
+    """In training mode a call would change the model, and mix the rows of its batch.
+
+    Args:
+        known: The model's modules. While there are none, those that the call runs are added.
+        no_gradients: False for a plain function, which may need gradients of its own.
+    """
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    thread, seen, training = get_ident(), set(), []
+
+    def switch(module: Any) -> None:
+        for each in module.modules():
+            seen.add(id(each))
+            if each.training:
+                training.append(each)
+                each.training = False
+
+    def notice(module: Any, _: Any) -> None:
+        if not torch.compiler.is_compiling() and get_ident() == thread and id(module) not in seen:
+            known.append(module)
+            switch(module)
+
+    watch = torch.nn.modules.module.register_module_forward_pre_hook
     try:
-        for each in training:
-            each.training = False
-        # A plain function may need gradients of its own.
-        with sys.modules["torch"].no_grad() if no_gradients else nullcontext():
+        for module in known:
+            switch(module)
+        with (
+            nullcontext() if known else watch(notice),
+            torch.no_grad() if no_gradients else nullcontext(),
+        ):
             yield
     finally:
         for each in training:

@@ -12,7 +12,6 @@ from scipy.special import softmax
 from toy_models import Spy
 
 import faithlab
-from faithlab import FaithlabWarning
 
 pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 WEIGHTS = np.array([0.05, 0.3, 0.1])
@@ -56,13 +55,11 @@ def test_pairs(row):
     assert drop([row] * 4, sparse.csr_array(ONES), feature_names=list("abc")) == 0.3
 
 
-def test_pairs_for_any_erasable_and_as_an_array():
+def test_pairs_for_any_erasable():
     erasable = faithlab.Erasable(lambda e, keep: model(keep), [3], parts=["abc"])
     for row in ([(1, 0.3), (2, 0.1), (0, 0.05)], [("b", 0.3)]):
         report = faithlab.audit_erasable(erasable, {"e": [row]}, k=1)
         assert report["e"].comprehensiveness.mean == pytest.approx(0.3)
-    with pytest.warns(FaithlabWarning, match="lists of tuples"):
-        drop(np.array([[(1, 0.3), (2, 0.1), (0, 0.05)]] * 4))
 
 
 def test_pairs_of_words():
@@ -85,21 +82,13 @@ BY_CLASS = np.tile([[9, 0, 0, 7], [0, 0, 9, 7], [0.05, 0.3, 0.1, 7]], (4, 1, 1))
 
 def test_a_booster_s_contributions():
     with_bias = np.column_stack([SIGNED * WEIGHTS, np.full(4, 7)])
-    assert drop(with_bias, SIGNED) == drop(with_bias, SIGNED, class1_scores=["e"]) == 0.3
+    assert drop(with_bias, SIGNED, class1_scores=["e"]) == 0.3
+    assert drop(np.column_stack([SIGNED * WEIGHTS, np.full(4, 0.5)]), SIGNED) == 0.3
     for scores in (BY_CLASS, BY_CLASS.reshape(4, -1)):
         assert drop(scores, predict=three_classes) == 0.3
     assert drop(np.stack([-ONES * WEIGHTS, ONES * WEIGHTS], axis=1)) == 0.3
     with pytest.raises(ValueError, match=r"last column of bias.*values\[:, :-1\]"):
         drop(np.arange(16.0).reshape(4, 4))
-
-
-def test_two_readings_warn_and_a_label_settles_them():
-    scores = BY_CLASS[:, :, :3]
-    with pytest.warns(
-        FaithlabWarning, match=r"could be \(example, class, feature\).*values\[i, c\]"
-    ):
-        drop(scores, predict=three_classes)
-    assert drop(shap.Explanation(scores.swapaxes(1, 2), ONES), predict=three_classes) == 0.3
 
 
 @pytest.mark.parametrize("axis", [1, 3])
@@ -113,23 +102,11 @@ def test_one_map_for_all_channels(axis):
 
     maps = np.eye(8)[[5, 2, 7]].reshape(3, 2, 4)
     assert cited(maps[:2], 2) == cited(np.expand_dims(maps[:2], axis), 2) == [5, 2]
-    if axis == 1:
-        with pytest.warns(FaithlabWarning) as warned:
-            cited(maps, 3)
-        assert "could be one map an example" in str(warned[0].message)
 
 
-def test_signs_that_follow_one_class_are_noticed():
-    terms = SIGNED * WEIGHTS
-    with pytest.warns(FaithlabWarning, match=r"refer to class 1.*class1_scores=\['e'\]"):
-        drop(terms, SIGNED)
-    for scores in (-terms, shap.Explanation(-terms, np.zeros(4))):
-        with pytest.warns(FaithlabWarning, match="refer to class 0.*negate them"):
-            drop(scores, SIGNED)
-    with pytest.warns(FaithlabWarning, match="argue against"):
-        drop(-terms, SIGNED, class1_scores=["e"])
+def test_scores_that_support_the_class_explained_go_straight_in():
     assert drop([-3, -1, -2], SIGNED) == 0.3
-    right = np.abs(terms)
+    right = np.abs(SIGNED * WEIGHTS)
     assert drop(right, SIGNED) == drop(shap.Explanation(right, np.zeros(4)), SIGNED) == 0.3
 
 
@@ -142,8 +119,6 @@ def test_an_explanation_of_other_rows():
     assert drop(of(X), X) == drop(of(3 * X - 1), X) == pytest.approx(0.3 * X[:, 1].mean())
     with pytest.raises(ValueError, match="its row 0 is row 11 of X"):
         drop(of(X[::-1].astype(np.float32)), X)
-    with pytest.warns(FaithlabWarning, match="may explain other rows"):
-        drop(of(3 * X[::-1]), X)
 
 
 @pytest.mark.parametrize(
@@ -170,8 +145,6 @@ def test_labelled_rows_are_matched_by_label():
     report = faithlab.audit(model, X, {"e": scores.sort_index()}, k=1, **options)
     assert report["e"].comprehensiveness.values == pytest.approx([0.3, -0.3, -0.05, 0.1])
     assert report["e"].plausibility.mean == 1
-    with pytest.warns(FaithlabWarning, match="read by position"):
-        drop(scores.reset_index(drop=True), X)
     texts = pd.Series(["a b", "c d"], index=["y", "x"])
     assert cited_words(pd.Series({"x": [1, 2], "y": [3, 4]}), texts) == [[3, 4], [1, 2]]
 
@@ -198,8 +171,7 @@ def test_columns_without_a_group_stay_alone(groups):
 
 def given_to_the_model(X, **options):
     spy = Spy(lambda rows: np.full(len(rows), 0.7))
-    with pytest.warns(FaithlabWarning):  # A constant model's occlusion scores tie.
-        faithlab.audit(spy, X, k=1, bins=[1.0], **options)
+    faithlab.audit(spy, X, k=1, bins=[1.0], **options)
     return pd.concat(spy.batches) if isinstance(X, pd.DataFrame) else np.concatenate(spy.batches)
 
 
@@ -237,7 +209,7 @@ def test_a_one_hot_group_is_erased_to_its_most_frequent_category(kind, drop_firs
     assert rows[rows[:, -1] == 4, 1 - drop_first].any()
 
 
-def test_a_pipeline_s_dicts_and_a_sentence_pair():
+def test_a_pipeline_s_dicts():
     def pipeline(texts):
         rows = (softmax([0, text.count("good")]) for text in texts)
         return [[{"label": "POS", "score": p[1]}, {"label": "NEG", "score": p[0]}] for p in rows]
@@ -246,8 +218,6 @@ def test_a_pipeline_s_dicts_and_a_sentence_pair():
     assert report.predicted.tolist() == [1] and "NEG, POS" in repr(report)
     with pytest.raises(ValueError, match="top_k=None"):
         faithlab.audit_text(lambda texts: [row[0] for row in pipeline(texts)], ["good film"])
-    with pytest.warns(FaithlabWarning, match="sentence pair"):
-        faithlab.audit_text(pipeline, [("a good film", "it was shown")], k=1)
 
 
 def test_nan_on_an_erased_text_names_the_example_and_the_input():

@@ -9,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 from toy_models import Spy, linear
 
 import faithlab
-from faithlab import FaithlabWarning
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +34,12 @@ def test_a_blind_choice_of_a_document_s_words_does_not_beat_the_sparse_floor(cor
     assert report["blind"].comprehensiveness.values == pytest.approx(drop)
 
 
-def test_the_dense_floor_carries_a_note(corpus):
+@pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
+def test_nor_does_it_beat_the_dense_floor(corpus):
     model, X, blind = corpus
-    with pytest.warns(FaithlabWarning, match=r"9\d% of the parts are idle.*scipy.sparse"):
-        report = faithlab.audit(model.predict_proba, X.toarray(), {"blind": blind}, 5, baseline=0)
-    assert "idle" in repr(report)
+    report = faithlab.audit(model.predict_proba, X.toarray(), {"blind": blind}, 5, baseline=0)
+    assert "both metrics, cannot tell" in report.compare("blind").verdict
+    assert "as many parts that erasing changes" in " ".join(repr(report).split())
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix, sparse.csc_array])
@@ -76,7 +76,6 @@ def test_bad_sparse_input_names_the_cause(options, message):
         faithlab.audit(lambda rows: linear(rows.toarray()), **given)
 
 
-@pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
 @pytest.mark.parametrize(
     ("X", "options"),
     [

@@ -15,10 +15,7 @@ import faithlab
 from faithlab.adapters.image import ImageEraser
 from faithlab.plots.style import smallest_text_on_phone
 
-pytestmark = [
-    pytest.mark.filterwarnings("error::faithlab.FaithlabWarning"),
-    pytest.mark.filterwarnings("ignore:Ties decided"),
-]
+pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 RNG = np.random.default_rng(0)
 #: Four colour images, channels first. Patches of 4 leave smaller ones at two edges.
 IMAGES = RNG.random((4, 3, 10, 7))
@@ -311,19 +308,13 @@ def test_bad_input_is_named(options, message):
         audit(**options)
 
 
-def test_doubtful_input_gets_a_warning():
-    with pytest.warns(faithlab.FaithlabWarning, match="multiply it by 255"):
-        audit(lambda x: linear(x / 255), BYTES, baseline=0.5)
-    mask = np.zeros((2, 8, 8), dtype=bool)
-    mask[:, :4, 3:7] = True
-    with pytest.warns(faithlab.FaithlabWarning, match="cuts through"):
-        assert audit(corner, ONES, mask)["map"].rationale[0].tolist() == [0, 1, 0, 0]
-    with pytest.warns(faithlab.FaithlabWarning, match=r"by \(part, class\)"):
-        audit(lambda x: np.full((len(x), 4), 0.25), ONES, np.ones((2, 4, 4)))
-    with pytest.warns(faithlab.FaithlabWarning, match="75% of the parts are idle"):
-        audit(corner, np.array([PIXELS > 0.5] * 6, dtype=float), [CAM] * 6)
-    speck = np.arange(70).reshape(10, 7) == 0
-    assert "differ widely in area" in audit(segments=speck).notes[0]
+def test_a_map_s_rivals_are_its_own_shifts_where_its_shape_could_decide():
+    def is_shifted(*arguments, **options):
+        return "shifted at random" in " ".join(repr(audit(*arguments, **options)).split())
+
+    assert is_shifted() and is_shifted(corner, ONES, [CAM] * 2, patch=2)
+    assert not is_shifted(corner, ONES, RNG.random((2, 8, 8)))
+    assert not is_shifted(maps=RNG.random((4, 6)))
 
 
 @pytest.mark.parametrize("kind", [list, np.array])
@@ -352,35 +343,20 @@ def test_a_missing_pixel_does_not_spread_through_the_fill(baseline):
     assert metrics(audit(tolerant, holed)) == pytest.approx(expected)
 
 
-def test_one_colour_image_is_not_silently_three_grey_ones():
-    image = np.ones((3, 16, 20))
-    with pytest.warns(faithlab.FaithlabWarning, match="three grey images"):
-        assert "image[None]" in audit(corner, image, image).notes[0]
-    with pytest.warns(faithlab.FaithlabWarning, match="three grey"), pytest.raises(ValueError):
-        audit(linear, image, image)
-    for images, options in ((image, {"channels": "none"}), (list(image), {})):
-        assert "grey" not in str(audit(corner, images, image, **options).notes)
-
-
-def test_a_drawn_heat_map_gets_a_warning():
-    drawn = plt.get_cmap("jet")(OTHERS[:, 0], bytes=True)[..., :3]
-    with pytest.warns(faithlab.FaithlabWarning, match="colour pictures"):
-        audit(maps=drawn)
-    grey = audit(maps=drawn[..., [0, 0, 0]])["map"].scores
-    assert grey == pytest.approx(3 * audit(maps=drawn[..., 0])["map"].scores)
-
-
-def test_a_square_map_on_a_wide_image_may_be_of_a_crop():
-    wide = np.ones((2, 8, 16))
-    with pytest.warns(faithlab.FaithlabWarning, match="if the model crops"):
-        audit(corner, wide, ONES)
-    assert "crops" not in str(audit(corner, wide, np.ones((2, 4, 8))).notes)
-
-
-def test_a_baseline_in_bytes_on_scaled_images_gets_a_warning():
-    with pytest.warns(faithlab.FaithlabWarning, match="do the same to it"):
-        audit(baseline=(124, 116, 104))
-    assert audit(lambda x: linear(x / 255), 255 * IMAGES, baseline=128).notes == ()
+def test_what_only_resembles_a_mistake_goes_straight_in():
+    three = list(np.ones((3, 16, 20)))
+    assert metrics(audit(corner, three, [np.eye(1, 20, 1).reshape(4, 5)] * 3, k=1))[
+        0
+    ] == pytest.approx(0.1)
+    grey = BYTES[..., [0, 0, 0]]
+    assert audit(maps=grey)["map"].scores == pytest.approx(
+        3 * audit(maps=grey[..., 0])["map"].scores
+    )
+    assert audit(maps=OTHERS)["map"].scores[0, 0] == pytest.approx(OTHERS[0, :, :4, :4].sum())
+    wide = audit(corner, np.ones((2, 8, 16)), [np.eye(1, 32, 2).reshape(4, 8)] * 2, k=1)
+    assert metrics(wide)[0] == pytest.approx(0.4 / 3)
+    in_bytes = audit(lambda x: linear(x / 255), 255 * IMAGES, baseline=127.5)
+    assert metrics(in_bytes) == pytest.approx(by_hand(patch_masks(), [0.5] * 4))
 
 
 def test_a_chosen_class_is_followed():
@@ -412,7 +388,7 @@ def test_reports_are_saved_exported_and_compared(tmp_path):
     loaded.to_html(tmp_path / "report.html")
     assert "baseline = road" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert faithlab.robustness(reports | {"loaded": loaded}).notes == ()
-    with pytest.warns(faithlab.FaithlabWarning, match="inputs of '1' differ"):
+    with pytest.raises(ValueError, match="examples of '1' differ"):
         faithlab.robustness([loaded, audit(images=OTHERS)])
 
 

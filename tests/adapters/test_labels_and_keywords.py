@@ -7,7 +7,7 @@ import pytest
 import faithlab
 from faithlab.adapters.text.keywords import find
 
-pytestmark = pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
+pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 
 
 def mood(texts):
@@ -71,11 +71,11 @@ def test_what_is_no_label_is_refused(answer):
         faithlab.audit_text(lambda texts: [answer] * len(texts), ["a b"], target="label")
 
 
-def test_a_cache_of_labels_warns_when_the_model_no_longer_agrees(tmp_path):
+def test_a_cache_of_labels_is_refused_when_the_model_no_longer_agrees(tmp_path):
     options = {"target": "label", "cache": tmp_path / "answers.db"}
     faithlab.audit_text(mood, ["Great film"], **options)
-    report = faithlab.audit_text(lambda texts: ["other"] * len(texts), ["Great film"], **options)
-    assert "stale" in report.notes[0]
+    with pytest.raises(ValueError, match="another model's cache"):
+        faithlab.audit_text(lambda texts: ["other"] * len(texts), ["Great film"], **options)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
-"""What other tools return is read by its own labels, or else draws a warning or an error."""
+"""What other tools return is read by its own labels, or else refused."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -13,12 +15,8 @@ from test_formats import ONES, SIGNED, WEIGHTS, cited_words, drop, model
 from toy_models import Spy
 
 import faithlab
-from faithlab import FaithlabWarning
 
-pytestmark = [
-    pytest.mark.filterwarnings("error::faithlab.FaithlabWarning"),
-    pytest.mark.filterwarnings("ignore:Ties decided"),
-]
+pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 QUARTERS = np.kron([[0, 1], [2, 3]], np.ones((2, 2), dtype=int))
 #: The first is predicted 1 and the second 0. Erasing the second quarter costs either 0.30.
 IMAGES = np.array([1.0, -1]).reshape(2, 1, 1, 1) * np.ones((4, 4, 3))
@@ -59,10 +57,21 @@ def test_ranks_that_cannot_be_confirmed():
     assert image_drop(image_shap(IMAGES, ["0", "1"], 2), target=[1, 0]) == 0.3
     with pytest.raises(ValueError, match="Explain without outputs="):
         image_drop(image_shap(IMAGES, ["cat", "dog"], 2), target=1)
-    with pytest.warns(FaithlabWarning, match="seem to be ranks"):
+    with pytest.raises(ValueError, match="Explain without outputs="):
         image_drop(image_shap(IMAGES, None, 2), target=1)
-    with pytest.warns(FaithlabWarning, match="does not add up"):
-        assert image_drop(image_shap(IMAGES, None, 2, lambda x: np.log(sees(x)))) == 0.3
+    assert image_drop(image_shap(IMAGES, None, None), target=[1, 0]) == 0.3
+    assert image_drop(image_shap(IMAGES, None, 2, lambda x: np.log(sees(x)))) == 0.3
+    doubled = image_shap(IMAGES, None, 2, lambda x: 2 * sees(x))
+    with pytest.raises(ValueError, match=r"pass \.values\[\.\.\., 0\]"):
+        image_drop(doubled)
+    assert image_drop(doubled.values[..., 0]) == 0.3
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("stop_early", [False, True])
+def test_the_top_logit_with_its_name(stop_early):
+    found = image_shap(IMAGES, ["cat", "dog"], 1, lambda x: np.log(sees(x)))
+    assert image_drop(found, stop_early=stop_early) == 0.3
 
 
 def test_outputs_by_rank_for_a_table_and_for_texts():
@@ -78,14 +87,15 @@ def test_outputs_by_rank_for_a_table_and_for_texts():
 
 
 @pytest.mark.parametrize("first", [0, 1])
-def test_lime_s_segments_by_their_labels(first, recwarn):
+def test_lime_s_segments_by_their_labels(first):
     segments = QUARTERS + first
     options = {"hide_color": 0, "num_samples": 100, "segmentation_fn": lambda _: segments}
     found = [
         LimeImageExplainer(random_state=0).explain_instance(x, sees, **options) for x in IMAGES
     ]
     assert image_drop(found, segments=segments) == 0.3
-    assert any("never tested" in str(each.message) for each in recwarn) == bool(first)
+    report = faithlab.audit_images(sees, IMAGES, {"e": found}, segments=segments, baseline=0)
+    assert ("never tested" in str(report.notes)) == bool(first)
     with pytest.raises(ValueError, match=r"other parts.*each\.segments"):
         image_drop(found, segments=segments.T)
 
@@ -153,17 +163,16 @@ def test_captum_s_score_repeated_over_a_part():
 
     X, mask = torch.ones(2, 4, 4), torch.tensor(UNEQUAL)
     maps = FeatureAblation(strips).attribute(X, feature_mask=mask[None])
-    with pytest.warns(FaithlabWarning, match='pool="mean"'):
-        assert image_drop(maps, X, strips, segments=mask) == 0.15
+    with pytest.raises(ValueError, match='pool="mean"'):
+        image_drop(maps, X, strips, segments=mask)
     assert image_drop(maps, X, strips, segments=mask, pool="mean") == 0.25
-    with pytest.warns(FaithlabWarning, match="one column for each group"):
+    with pytest.raises(ValueError, match=r"reshape\(len\(X\), -1\)\[:, \[0, 1\]\]"):
         drop(maps, X, strips, groups=mask)
+    assert drop(maps.reshape(len(X), -1)[:, [0, 1]], X, strips, groups=mask) == pytest.approx(0.25)
 
 
-def test_a_repeated_score_warns_only_if_area_decides():
+def test_a_repeated_score_is_summed_if_area_decides_nothing():
     X = np.ones((2, 4, 4))
-    with pytest.warns(FaithlabWarning, match='pool="mean"'):
-        image_drop([np.choose(UNEQUAL, [0.25, 0.15])] * 2, X, strips, segments=UNEQUAL)
     assert image_drop([np.choose(UNEQUAL, [0.25, 0.05])] * 2, X, strips, segments=UNEQUAL) == 0.25
 
 
@@ -171,10 +180,10 @@ def test_a_repeated_score_warns_only_if_area_decides():
     ("side", "is_attention"),
     [(197, True), (198, True), (196, True), (50, True), (7, False), (14, False), (56, False)],
 )
-def test_attention_between_tokens_is_not_a_picture(side, is_attention, recwarn):
+def test_attention_between_tokens_is_not_a_picture(side, is_attention):
     maps, X = np.random.default_rng(0).random((1, side, side)), np.ones((1, 224, 224))
-    image_drop(maps, X, lambda x: x.mean(axis=(1, 2)), segments=None, patch=112)
-    assert any("attention[0, 1:]" in str(each.message) for each in recwarn) == is_attention
+    with pytest.raises(ValueError, match="attention") if is_attention else nullcontext():
+        assert image_drop(maps, X, lambda x: x.mean((1, 2)), segments=None, patch=112) == 0.25
 
 
 @pytest.mark.peers
@@ -186,17 +195,19 @@ def test_a_vit_s_attention():
     config = ViTConfig(image_size=32, patch_size=8, attn_implementation="eager", **sizes)
     X = torch.ones(1, 3, 32, 32)
     attention = ViTModel(config)(X, output_attentions=True).attentions[0].mean(1)
-    with pytest.warns(FaithlabWarning, match="attention between tokens"):
+    with pytest.raises(ValueError, match="attention between tokens"):
         image_drop(attention, X, lambda x: x.mean((1, 2, 3)), segments=None, patch=16)
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
-def test_a_last_column_changes_no_sign_in_silence(kind):
+def test_a_last_column_turns_no_sign_unless_the_scores_add_up(kind):
     support, X = np.abs(SIGNED * WEIGHTS), kind(SIGNED)
-    with pytest.warns(FaithlabWarning, match="last column of zeros"):
-        assert drop(kind(np.c_[support, np.zeros(4)]), X) == 0.3
-    with pytest.warns(FaithlabWarning, match="do not add up to the model's logit"):
-        drop(kind(np.c_[support, np.ones(4)]), X)
+    for bias in (0, 1):
+        assert drop(kind(np.c_[support, np.full(4, bias)]), X) == 0.3
+    mixed = kind(np.c_[support * [-1, 1, 1], np.ones(4)])
+    with pytest.raises(ValueError, match="does not add up"):
+        drop(mixed, X)
+    assert drop(mixed, X, class1_scores={"e": False}) == 0.3
 
 
 def test_one_row_of_contributions_is_checked_by_its_sum():
@@ -204,8 +215,8 @@ def test_one_row_of_contributions_is_checked_by_its_sum():
         return both(expit(rows @ WEIGHTS - 2))
 
     assert drop([[*WEIGHTS, -2]], ONES[:1], predict) == round(expit(-1.6) - expit(-1.55), 9)
-    with pytest.warns(FaithlabWarning, match="do not add up"):
-        drop([[*WEIGHTS, 2]], ONES[:1], predict)
+    with pytest.raises(ValueError, match="does not add up"):
+        drop([[*-WEIGHTS, 5]], ONES[:1], predict)
 
 
 @pytest.mark.peers
@@ -269,7 +280,7 @@ def test_shap_on_a_tokeniser_of_bytes(name):
     "text", ["ภาษาไทยดีมาก", "ພາສາລາວດີຫຼາຍ", "ភាសាខ្មែរល្អណាស់", "このえいがはすごい"]
 )
 def test_scripts_without_spaces_have_one_definition(text):
-    with pytest.warns(FaithlabWarning, match="without spaces"):
+    with pytest.raises(ValueError, match="split into characters"):
         cited_words([[1.0]], [text])
     words = [text[:4], text[4:]]
     report = faithlab.audit_text(
@@ -301,22 +312,13 @@ def test_passages_numbered_from_one(label):
         return "\n".join([*(label.format(i) + p for i, p in enumerate(kept, 1)), question])
 
     for options in ({"passages": numbered(1)}, {"template": template}):
-        with pytest.warns(FaithlabWarning, match="numbered from 1"):
+        with pytest.raises(ValueError, match="numbers its passages from 1"):
             cite([[1]], **options)
         assert rationale([[0]], **options) == rationale([[True, False]], **options)
     assert rationale([[1]], numbered(0)) == [[False, True]]
 
 
-def test_marks_left_in_an_answer():
-    for answer in ("Ilse [1].", "Ilse [1, 2]", "Ilse[^2]"):
-        with pytest.warns(FaithlabWarning, match="holds the mark"):
-            cite([[1]], answers=[answer])
-        assert cite([[1]], answers=[answer], spans=["Ilse"]).answers == ["Ilse"]
-
-
 def test_a_source_cited_twice():
-    with pytest.warns(FaithlabWarning, match="read as masks"):
-        cite([[0, 0]])
     assert rationale([[1, 2, 1], [1]], list("abc"), n=2) == [[0, 1, 1], [0, 1, 0]]
     assert rationale([[0, 0], [1]], n=2) == [[1, 0], [0, 1]]
 

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 from test_docs import ROOT, examples
 
 import faithlab
@@ -20,7 +23,6 @@ import faithlab
 pytestmark = [
     pytest.mark.peers,
     pytest.mark.filterwarnings("error::faithlab.FaithlabWarning"),
-    pytest.mark.filterwarnings("ignore:Ties decided"),
 ]
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
@@ -135,11 +137,41 @@ def test_a_booster_s_own_contributions_equal_shap_s(library, load):
     values, classes = shap.TreeExplainer(model).shap_values(rows), model.predict(rows)
     if values.ndim == 2:
         expected = values * (2 * classes[:, None] - 1)
-        with pytest.warns(faithlab.FaithlabWarning, match="refer to class 1"):
+        with pytest.raises(ValueError, match="rises with class 1"):
             ranked(model.predict_proba, rows, values)
     else:
         expected = values[np.arange(len(rows)), :, classes]
     assert ranked(model.predict_proba, rows, own) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("stop_early", [False, True])
+@pytest.mark.parametrize("kind", ["svc", "isotonic", "calibrated forest", "even odds", "sparse"])
+def test_one_output_is_turned_towards_the_class_explained(kind, stop_early):
+    import shap
+    import xgboost
+
+    X, y = load_breast_cancer(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    if kind == "even odds":  # The bias is then close to 0.
+        model = xgboost.XGBClassifier(n_estimators=10, base_score=0.5).fit(X, y)
+        given = model.get_booster().predict(xgboost.DMatrix(X), pred_contribs=True)
+        values = given[:, :-1]
+    elif kind == "sparse":
+        X = sparse.csr_matrix(X)
+        model = LogisticRegression().fit(X, y)
+        given = shap.LinearExplainer(model, X)(X)
+        values = given.values
+    else:
+        is_forest = kind == "calibrated forest"
+        inner = RandomForestClassifier(10, random_state=0) if is_forest else SVC(kernel="linear")
+        inner, method = inner.fit(X[::2], y[::2]), "isotonic" if kind == "isotonic" else "sigmoid"
+        model = CalibratedClassifierCV(FrozenEstimator(inner), method=method).fit(X, y)
+        given = shap.Explainer(inner)(X)[..., 1] if is_forest else shap.LinearExplainer(inner, X)(X)
+        values = given.values
+    options = {"stop_early": True} if stop_early else {"bins": (), "floor_draws": 1}
+    report = faithlab.audit(model.predict_proba, X, {"e": given}, k=1, **options)
+    expected = values[report.examples] * (2 * report.predicted[:, None] - 1)
+    assert report["e"].scores == pytest.approx(np.asarray(expected))
 
 
 def test_sparse_rows_reach_xgboost_with_their_cells_missing():
@@ -166,7 +198,6 @@ def test_sparse_rows_reach_xgboost_with_their_cells_missing():
 
 
 @pytest.mark.parametrize("fill", ["default", "baseline", "background", "pandas background"])
-@pytest.mark.filterwarnings("ignore:.*parts are idle")
 def test_polars_gives_what_pandas_gives(fill, tmp_path):
     import polars as pl
 

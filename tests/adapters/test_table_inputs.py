@@ -39,14 +39,16 @@ def test_only_the_ranking_matters():
     assert cited([-1, -2, -3]) == cited([3, 2, 1]) == [0, 0, 0, 0]
 
 
-def test_the_earlier_part_wins_a_tie_with_a_warning():
-    with pytest.warns(
-        FaithlabWarning, match="Ties decided the rationale of 'e' on 4 of 4"
-    ) as warned:
-        report = audit([0, 0, 0], k=2)
-    assert report["e"].rationale.tolist() == [[True, True, False]] * 4
-    assert "Ties decided" in repr(report)
-    assert warned[0].filename == __file__
+@pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
+def test_a_seeded_lot_breaks_ties_so_column_order_does_not():
+    first, again, other = (
+        audit([0] * 5, lambda rows: 0.5 + 0.4 * rows[:, 0], np.ones((500, 5)), seed=seed)
+        for seed in (0, 0, 1)
+    )
+    assert first["e"].comprehensiveness.mean == pytest.approx(0.08, abs=0.02)
+    assert (first["e"].rationale == again["e"].rationale).all()
+    assert (first["e"].rationale != other["e"].rationale).any()
+    assert "lot" in first.notes[0]
 
 
 def test_ties_that_decide_nothing_are_silent():
@@ -117,7 +119,7 @@ def test_three_classes():
 
 
 def test_scores_for_class_one_are_flipped_on_request():
-    assert cited(PUSH) == [0, 2, 0, 1]
+    assert cited(PUSH, class1_scores={"e": False}) == [0, 2, 0, 1]
     assert cited(PUSH, class1_scores=["e"]) == [0, 0, 1, 0]
     with pytest.raises(ValueError, match="already refers to the predicted class"):
         audit(faithlab.occlusion, class1_scores=["e"])
@@ -125,15 +127,14 @@ def test_scores_for_class_one_are_flipped_on_request():
 
 def test_shap_explanations_are_matched_by_name():
     explanation = shap.Explanation(PUSH[:, ::-1], np.zeros(4), feature_names=["c", "b", "a"])
+    assert cited(explanation, X=FRAME) == [0, 0, 1, 0]
     assert cited(explanation, X=FRAME, class1_scores=["e"]) == [0, 0, 1, 0]
-    with pytest.warns(FaithlabWarning, match="class1_scores"):
-        audit(explanation, X=FRAME)
 
 
 def test_dataframe_scores_are_matched_by_column_and_row_label():
-    scores = FRAME * WEIGHTS
-    assert cited(scores[["c", "a", "b"]].sort_index(), X=FRAME) == [0, 2, 0, 1]
-    assert cited(pd.DataFrame(PUSH), X=FRAME) == [0, 2, 0, 1]
+    scores, options = FRAME * WEIGHTS, {"X": FRAME, "target": 1}
+    assert cited(scores[["c", "a", "b"]].sort_index(), **options) == [0, 2, 0, 1]
+    assert cited(pd.DataFrame(PUSH), **options) == [0, 2, 0, 1]
     assert cited(pd.Series({"c": 1, "b": 9, "a": 2}), X=FRAME) == [1] * 4
     with pytest.raises(ValueError, match=r"missing: \['c'\]; not in X: \['z'\]"):
         audit(scores.rename(columns={"c": "z"}), X=FRAME)
@@ -152,8 +153,9 @@ def test_a_mask_is_the_rationale_and_has_a_floor_of_its_own_size():
 
 @pytest.mark.parametrize("shape", [(-1,), (-1, 1)])
 def test_one_column_is_the_probability_of_class_one(shape):
-    report = audit([1, 0], lambda rows: (0.5 - 0.3 * rows[:, 0]).reshape(shape), [[1.0, 1.0]])
-    assert report.predicted.tolist() == [0]
+    X = [[1.0, 1.0], [-1.0, 1.0]]
+    report = audit([1, 0], lambda rows: (0.5 - 0.3 * rows[:, 0]).reshape(shape), X)
+    assert report.predicted.tolist() == [0, 1]
     assert report["e"].comprehensiveness.mean == pytest.approx(0.8 - 0.5)
 
 
@@ -285,7 +287,7 @@ def test_float32_stays_float32_and_a_model_may_overwrite_its_input():
 
 def test_a_group_is_erased_as_one_part():
     spy = Spy(linear)
-    report = audit([3, 2, 2], spy, FRAME, groups={"bc": ["b", "c"]})
+    report = audit([3, 2, 1.5], spy, FRAME, groups={"bc": ["b", "c"]})
     assert all(((b.b == 0) == (b.c == 0)).all() for b in spy.batches)
     assert report["e"].comprehensiveness.values[0] == pytest.approx(expit(2.25) - expit(2))
     assert cited(pd.Series({"bc": 0, "a": 1}), X=FRAME, groups={"bc": ["b", "c"]}) == [0] * 4

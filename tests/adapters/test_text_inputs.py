@@ -7,7 +7,6 @@ from scipy.special import expit
 from toy_models import Spy, sentiment
 
 import faithlab
-from faithlab import FaithlabWarning
 
 
 def seen(texts, scores, **options):
@@ -57,8 +56,19 @@ def test_a_script_without_spaces_is_given_as_words():
     words = [["我", "喜欢", "电影"]]
     assert {"我喜欢电影", "我电影", "喜欢"} <= set(seen(words, [[1, 3, 2]], separator=""))
     assert "我 喜欢 电影" in seen(words, [[1, 3, 2]])
-    with pytest.warns(FaithlabWarning, match="without spaces"):
-        seen(["我喜欢这部电影"], [[1]])
+    assert "我 电影" in seen(["我 喜欢 电影"], [[1, 3, 2]])
+
+
+@pytest.mark.parametrize(
+    ("text", "parts", "without_second"),
+    [
+        ("电影好看。", 5, "电好看。"),
+        (" iPhoneと15で 見た映画です\n", 10, " iPhone 15で 見た映画です\n"),
+        ("หนังดี", 4, "หงดี"),
+    ],
+)
+def test_a_string_without_spaces_is_split_into_characters(text, parts, without_second):
+    assert {text, without_second} <= set(seen([text], [np.eye(parts)[1]]))
 
 
 def test_a_model_that_refuses_a_long_text_is_asked_before_any_erasing():

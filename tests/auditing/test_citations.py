@@ -10,7 +10,7 @@ from test_exports import assert_same
 
 import faithlab
 
-pytestmark = pytest.mark.filterwarnings("ignore:Ties decided")
+pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 KNOWN = "Paris"
 ANSWERS = ["Ilse", "Ilse", KNOWN, "Ilse", "Ilse Oda"]
 QUESTIONS = [f"Question {i} {{who}}?" for i in range(5)]
@@ -44,9 +44,9 @@ def test_each_kind_of_answer_gets_its_drops_and_its_words():
     assert report.without_passages.values == pytest.approx([4.9, 4.9, 0, 4.9, 9.8])
     assert report.floor.comprehensiveness.values[0] == pytest.approx(4.9 / 3)
     assert report.ceiling.comprehensiveness.values[3] == pytest.approx(4.9)
-    expected = ["were enough", "repeats the fact", "needed none", "rested on an", "uncited one too"]
-    for finding, words in zip(report.findings("e"), expected, strict=True):
-        assert words in finding and finding in repr(report)
+    expected = ["faithful", "redundant", "known", "uncited source", "uncited source"]
+    assert report.findings("e") == expected
+    assert all(f"{finding}: " in repr(report) for finding in expected)
     worst = report.worst("e", 1)
     assert (
         worst.rows[0][1:3] == [QUESTIONS[1], "Ilse"] and worst.rows[0][-1] == "[0] Ilse keeps it."
@@ -57,7 +57,7 @@ def test_each_kind_of_answer_gets_its_drops_and_its_words():
 def test_citations_and_scores_in_each_form():
     masks = [[t in row for t in range(len(p))] for row, p in zip(CITED, PASSAGES, strict=True)]
     forms = {"sets": list(map(set, CITED)), "array": np.array(CITED), "masks": masks}
-    report = audit(forms | {"scores": [[int(x) * 7 for x in row] for row in masks]})
+    report = audit(forms | {"scores": [[x * 7.0 for x in row] for row in masks]})
     for result in report.values():
         assert result.rationale.argmax(axis=1).tolist() == [1, 0, 0, 0, 0]
     assert audit({"e": [[], [0, 1], [], [], [2, 0]]})["e"].size.tolist() == [0, 2, 0, 0, 2]
@@ -68,15 +68,13 @@ def cited_in(row, passages=PASSAGES[0], **options):
     return np.flatnonzero(audit({"e": [row]}, **one, **options)["e"].rationale[0]).tolist()
 
 
-def test_zeros_and_ones_are_a_mask_and_other_whole_numbers_are_scores():
+def test_zeros_and_ones_are_a_mask_and_whole_numbers_are_never_scores():
     assert cited_in([1, 1, 0]) == [0, 1]
-    assert cited_in([0, 0, 0]) == []
-    assert cited_in([1.0, 1.0, 0.0]) == [0]
-    assert cited_in([2, 9, 4]) == [1]
     assert cited_in([1, 1]) == [1]
-    for could_be_numbers in ([1, 2, 3], [1, 1, 2]):
-        with pytest.warns(faithlab.FaithlabWarning, match="read as scores"):
-            assert cited_in(could_be_numbers) == [2]
+    assert cited_in([2.0, 9.0, 4.0]) == [1]
+    for doubtful in ([0, 0, 0], [2, 9, 4], [1, 1, 2]):
+        with pytest.raises(ValueError, match="one whole number for each passage"):
+            cited_in(doubtful)
 
 
 def test_a_data_frame_of_zeros_and_ones_is_a_mask():
@@ -93,8 +91,8 @@ def test_the_only_passage_can_be_cited_by_its_number():
 def test_an_answer_that_cites_nothing_is_said_to():
     report = audit({"e": [[], [True, False], set(), {1}, [True, False, False]]})
     assert report["e"].size.tolist() == [0, 1, 0, 1, 1]
-    assert report.findings("e")[0] == "needed the passages, and cited none"
-    assert report.findings("e")[2] == "needed none of the passages"
+    assert report.findings("e")[0] == "uncited source"
+    assert report.findings("e")[2] == "known"
 
 
 def test_a_reference_takes_passage_numbers_or_zeros_and_ones():
@@ -215,7 +213,10 @@ def test_the_hosted_recipe_against_a_mock_service(tmp_path, monkeypatch, opening
         ({"answers": ["René"] * 5, "spans": ["Ren"] * 5}, "inside a word"),
         ({"answers": ["Москва"] * 5, "spans": ["Моск"] * 5}, "inside a word"),
         ({"explanations": {"e": [[3], *CITED[1:]]}}, "cites passage 3 of question 0.*0 to 2"),
-        ({"explanations": {"e": [list(range(len(p))) for p in PASSAGES]}}, "could be scores"),
+        (
+            {"explanations": {"e": [list(range(len(p))) for p in PASSAGES]}},
+            "passage numbers or scores",
+        ),
         ({"template": "{question}"}, "template must hold"),
         ({"spans": ["x"] * 5}, "occurs 0 times"),
         ({"spans": [(0, 2)] * 5}, "inside a word"),
@@ -227,6 +228,11 @@ def test_bad_input_names_the_cause(options, message):
         audit(**options)
 
 
-def test_a_probability_is_not_taken_for_its_logarithm_in_silence():
-    with pytest.warns(faithlab.FaithlabWarning, match="not a log-probability"):
-        audit(scorer=lambda prompts, answers: np.exp(score(prompts, answers)))
+def test_a_probability_is_not_taken_for_its_logarithm():
+    def probability(prompts, answers):
+        return np.exp(score(prompts, answers))
+
+    with pytest.raises(ValueError, match=r"return np\.log of it"):
+        audit(scorer=probability)
+    report = audit(scorer=lambda prompts, answers: np.log(probability(prompts, answers)))
+    assert report["e"].comprehensiveness.values[0] == pytest.approx(4.9)

@@ -94,7 +94,7 @@ def test_worst_examples_come_first_with_their_words_marked(texts):
 @pytest.mark.parametrize("name", HOSTILE)
 def test_names_stay_text(name):
     report = faithlab.audit(linear, ROWS, {name: [3, 2, 1]}, k=3, feature_names=HOSTILE)
-    words = faithlab.audit_text(sentiment, [[name, "good"]], k=1)
+    words = faithlab.audit_text(sentiment, [[name, "good"]], k=1, separator=" ")
     for view in (report, report.worst(name), words.worst("occlusion")):
         soup = BeautifulSoup(view._repr_html_(), "html.parser")
         assert name in soup.get_text()

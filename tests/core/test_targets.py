@@ -8,7 +8,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LinearRegression
 
 import faithlab
-from faithlab import FaithlabWarning, plots
+from faithlab import plots
 
 ONES = np.ones((8, 3))
 SLOPES = np.array([5.0, -30.0, 10.0])
@@ -26,18 +26,19 @@ def rare(examples, keep):
     return 0.01 + 0.3 * keep[:, 0]
 
 
-def test_a_small_probability_is_explained_on_request_and_warned_of_by_default():
+def test_a_small_probability_is_explained_on_request_and_refused_by_default():
     truth = {"e": [[5, 4, 3, 2, 1]] * 8}
     report = faithlab.audit_erasable(faithlab.Erasable(rare, [5] * 8, target=1), truth, k=1)
     assert metrics(report["e"]) == (0.3, 0)
     assert report.compare("e").verdict.endswith("both metrics, better.")
     assert report.notes == ()
-    with pytest.warns(FaithlabWarning, match="below one half on every example.*target=1"):
-        default = faithlab.Erasable(rare, [5] * 8)
-        assert not default.predicted.any()
-    assert "target=1" in repr(faithlab.audit_erasable(default, truth, k=1))
+    default = faithlab.Erasable(rare, [5] * 8)
+    for options in ({}, {}, {"stop_early": True}):
+        with pytest.raises(ValueError, match=r"below one half on all 8.*target=1.*target=0"):
+            faithlab.audit_erasable(default, truth, k=1, **options)
+    assert default.rows_evaluated == 8
     assert faithlab.Erasable(rare, [5] * 8, target=0).confidence == pytest.approx(0.69)
-    assert faithlab.Erasable(lambda e, keep: 0.2 + 0.4 * e, [5, 5]).notes == []
+    assert faithlab.Erasable(lambda e, keep: 0.2 + 0.4 * e, [5, 5]).predicted.tolist() == [0, 1]
 
 
 def test_one_label_of_many():

@@ -144,10 +144,11 @@ class MapReader:
                 f"images before the audit. If it resizes, resize them, or {enlarge}"
             )
         if plane.shape != size and _is_attention(plane, size):
+            side = isqrt(len(plane))
             raise ValueError(
                 f"{which}, of shape {plane.shape}, looks like attention between tokens. Pass the "
-                "class token's row as a grid, such as attention[0, 1:].reshape(14, 14). If it is "
-                f"a map, {enlarge}"
+                f"class token's row as a grid, as in attention[0, {len(plane) - side**2}:]"
+                f".reshape({side}, {side}). If it is a map, {enlarge}"
             )
         scores = self._pooled(plane, example)
         if plane.dtype == bool:

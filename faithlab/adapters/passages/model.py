@@ -79,8 +79,8 @@ class PassageModel(Adapter):
             if mark := first_mark(answer[slice(*span)], len(self._passages[i])):
                 raise ValueError(
                     f"answer {i} holds the mark {mark}, which depends on its passage even if the "
-                    r"claim does not. Take the marks out, as in re.sub(r' ?\[\d+\]', '', answer), "
-                    "or audit a span without them; audit_claims reads marks itself"
+                    r"claim does not. Take the marks out, as in re.sub(r' ?[\[【][^]】]*\d[]】]+', "
+                    "'', answer), or audit a span without them; audit_claims reads marks itself"
                 )
         self.rows_per_mask = 1 + any(start for start, _ in self.spans)
         self._prompt = read_template(template)

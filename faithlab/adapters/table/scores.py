@@ -15,7 +15,7 @@ from scipy.sparse import issparse
 
 from faithlab.adapters.labels import as_rows, by_number, labelled_rows, own_names
 from faithlab.adapters.libraries import is_frame, is_lime, is_pandas, is_shap
-from faithlab.adapters.outputs import output_classes, require_rescaling
+from faithlab.adapters.outputs import other_rows, output_classes, require_rescaling
 from faithlab.adapters.pooling import size_decides
 from faithlab.adapters.table.columns import Layout, match_names
 from faithlab.adapters.table.inputs import TableInputs, digest, fingerprint
@@ -43,6 +43,8 @@ class Columns(Adapter):
         return digest(self._table)
 
     def read_explanation(self, given: Any, what: str, *, is_mask: bool = False) -> Reading:
+        if is_shap(given):
+            self._require_same_rows(given.data, _shap_names(given), what)
         given = by_number(as_rows(given, self.index, what))
         given = labelled_rows(given) if self.layout.named else given
         given = [self._lime(each, what) for each in given] if is_lime(given) else given
@@ -78,7 +80,6 @@ class Columns(Adapter):
         layout, names, values = self.layout, None, given
         if is_shap(given):
             values, names = given.values, _shap_names(given)
-            self._require_same_rows(given.data, names, what)
         elif is_frame(given) or is_pandas(given, "Series"):
             values, names = given.to_numpy(), own_names(given, layout.columns)
         slots = output_classes(given, what, self)
@@ -133,11 +134,17 @@ class Columns(Adapter):
     def _require_same_rows(self, data: Any, names: list[Any] | None, what: str) -> None:
         """SHAP keeps the rows that it explained. They may be scaled, but not in another order."""
         table = self._table
-        if getattr(data, "shape", None) != table.shape or issparse(data) or issparse(table):
+        if getattr(data, "shape", None) != table.shape:
+            return
+        if issparse(data) or issparse(table):  # Scaling leaves a row's entries where they are.
+            if issparse(data) and issparse(table) and ((data != 0) != (table != 0)).nnz:
+                raise other_rows(what)
             return
         theirs, ours = _numeric(data), _numeric(table)
         if names and sorted(map(str, names)) == sorted(self.layout.columns):
             theirs = theirs[:, match_names(names, self.layout.columns, what)]
+        if any(np.array_equal(theirs, each, equal_nan=True) for each in (np.abs(ours), -ours)):
+            return  # SHAP does to its data what is done to its values.
         shared = ~(np.isnan(theirs).all(axis=0) | np.isnan(ours).all(axis=0))
         # Sorted within each row, so that a different order of columns does not matter.
         a, b = ([row.tobytes() for row in np.sort(x[:, shared])] for x in (theirs, ours))

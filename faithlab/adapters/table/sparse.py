@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from faithlab.adapters.libraries import is_shap
+from faithlab.adapters.predictors import for_torch
 from faithlab.adapters.table.columns import Layout
 from faithlab.adapters.table.scores import Columns
 from faithlab.adapters.table.shapes import contributions
@@ -45,6 +46,7 @@ class SparseModel(Columns):
             )
         if batch_size is None:
             batch_size = max(1, _BATCH_ENTRIES // max(32, int(sizes.mean())))
+        self.conversions = for_torch(predict)
         super().__init__(
             predict,
             sizes,

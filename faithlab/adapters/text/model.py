@@ -78,14 +78,18 @@ class Words(Adapter):
         return locate_words(keys, self.parts[example])
 
 
-def _split(text: Any, separator: str, position: int) -> Sentence:
-    """A string is split on white space, and keeps all of it; a list is joined by `separator`.
+def _is_unspaced(text: Any) -> bool:
+    """Whether a string holds a script without spaces, which spaces do not already cut up."""
+    if not (isinstance(text, str) and UNSPACED.search(text)):
+        return False
+    return len(text.split()) == 1 or bool(_PHRASE.search(text))
 
-    A script without spaces is split into characters, unless spaces already cut it into words.
-    """
+
+def _split(text: Any, separator: str, position: int) -> Sentence:
+    """A string keeps all of its white space; a list is joined by `separator`."""
     if isinstance(text, str):
         words, gaps = text.split(), re.split(r"\S+", text)
-        if UNSPACED.search(text) and (len(words) == 1 or _PHRASE.search(text)):
+        if _is_unspaced(text):
             spaces, words = map(list, zip(*WORD.findall(text), strict=True))
             spaced = frozenset(word for word in words if not UNSPACED.search(word))
             return Sentence(tuple(words), ("", *spaces[1:]), gaps[0], gaps[-1], spaced)
@@ -137,7 +141,7 @@ class TextModel(Words):
         given = list(texts)
         joint = " " if separator is None else separator
         self._texts = [_split(text, joint, i) for i, text in enumerate(given)]
-        self._mask = mask
+        self._mask, self._by_character = mask, any(map(_is_unspaced, given))
         self.index, self._labelled = row_labels(texts), LabelledOutput(predict)
         self.labels = self._labelled.declared
         if separator is None:
@@ -153,6 +157,17 @@ class TextModel(Words):
             batch_size=batch_size,
             **options,
         )
+
+    def _read(self, given: Any, what: str) -> Reading:
+        try:
+            return super()._read(given, what)
+        except ValueError as error:
+            if self._by_character:
+                error.add_note(
+                    "A script without spaces is split into characters. For other parts, pass each "
+                    'text as a list of words: text.split(), or your own with separator="".'
+                )
+            raise
 
     def visit(self, examples: Ints) -> None:
         super().visit(examples)

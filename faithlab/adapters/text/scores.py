@@ -57,7 +57,7 @@ def lime_by_word(explanation: Any, words: Sequence[str], where: str) -> dict[int
     owner = _owners(words)
 
     def places(token: int) -> set[int]:
-        starts = [len(_squeezed(text[:start])) for start in indexed.string_position(token)]
+        starts = [len(_squeezed(text[: int(at)])) for at in indexed.string_position(token)]
         length = len(_squeezed(indexed.word(token)))
         return {place for start in starts for place in owner[start : start + length].tolist()}
 
@@ -85,7 +85,10 @@ def locate_words(keys: list[Any], words: Sequence[str]) -> list[list[int]]:
         for key in {word, *pieces[t]}:
             places.setdefault(key, []).append(t)
     if unknown := [key for key in keys if key not in places]:
-        raise LookupError(f"names {unknown[0]!r}, which is not a word of that text")
+        raise LookupError(
+            f"names {str(unknown[0])!r}, which is not a word of that text. From LIME, pass the "
+            "Explanation objects themselves"
+        )
     if len(set(keys)) < len(keys):
         raise LookupError(
             "names a word twice, without saying which is which. List every word in the text's "
