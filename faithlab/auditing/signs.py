@@ -18,8 +18,8 @@ from faithlab.core.types import Floats, Ints
 _CLOSE = 0.01
 # Calibration may move a model's boundary across examples whose probability is below this.
 _SURE = 0.75
-# Bare scores track an output if their sums correlate so well, and chance would so seldom do that.
-_TRACKS, _EXACT, _CHANCE = 0.5, 0.99, 1e-6
+# Bare scores track an output if their sums correlate so well, by so little chance, on so many rows.
+_TRACKS, _CHANCE, _FEWEST = 0.5, 1e-6, 10
 
 
 def turned(model: Erasable, explanation: Given, examples: Ints) -> Given:
@@ -137,11 +137,17 @@ def _tracked(explanation: Given, examples: Ints, p: Floats, explained: Ints) -> 
     as_given, as_turned = (_correlation(each, p) for each in (sums, sums * (2 * explained - 1)))
     strength, follows = abs(as_given), int(as_given > 0)
     others = sums[explained != follows]
-    if len(sums) < 3 or not len(others) or strength < max(_TRACKS, as_turned):
+    if not len(others) or strength < max(_TRACKS, as_turned):
+        return None
+    if len(np.unique(p.round(3))) > 2:  # Then sums that match exactly are no accident.
+        for output in (p, logit(p.clip(1e-12, 1 - 1e-12))):
+            if np.ptp(sums - np.sign(as_given) * output) < 1e-3 * np.ptp(output):
+                return follows
+    # Magnitudes, such as saliency, also follow the output, but never argue against a class.
+    if len(sums) < _FEWEST or others.mean() >= 0:
         return None
     t = strength * np.sqrt((len(sums) - 2) / max(1 - strength**2, 1e-16))
-    is_shown = stdtr(len(sums) - 2, -t) < _CHANCE and (strength > _EXACT or others.mean() < 0)
-    return follows if is_shown else None
+    return follows if stdtr(len(sums) - 2, -t) < _CHANCE else None
 
 
 def _choice(name: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 import shap
 from lime.lime_text import LimeTextExplainer
 from scipy import sparse
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -424,3 +424,14 @@ def test_a_module_is_put_back_after_an_error_and_another_thread_s_is_left_alone(
         faithlab.audit(predict, torch.ones(4, 3), k=1, baseline=0)
     assert outputs == [0]
     assert_untouched(network)
+
+
+def test_saliency_that_fades_as_the_model_grows_sure_is_not_taken_for_class_one():
+    X = np.random.default_rng(0).normal(-3, 0.5, size=(40, 3))
+    p = expit(X.sum(axis=1))
+    saliency = np.outer(p * (1 - p), [1, 1, 1.0001])
+
+    def predict(rows):
+        return np.column_stack([expit(-rows.sum(axis=1)), expit(rows.sum(axis=1))])
+
+    assert faithlab.audit(predict, X, {"e": saliency}, k=1)["e"].rationale[:, 2].all()

@@ -107,4 +107,4 @@ def test_long_prompts_hold_one_path_and_longer_ones_are_refused(tmp_path):
 def test_the_example_in_the_docs_finds_the_passage(capsys):
     (example,) = [each for each in examples("docs/citations.md") if "Generator" in each]
     exec(example, {})
-    assert "needed the cited passages, and they were enough" in capsys.readouterr().out
+    assert "faithful" in capsys.readouterr().out

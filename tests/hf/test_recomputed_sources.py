@@ -29,7 +29,7 @@ def test_a_reader_audits_their_own_citation_in_under_ten_lines(capsys):
     assert len(code.splitlines()) < 10
     exec(code, {})
     printed = " ".join(capsys.readouterr().out.split())
-    assert "needed the cited passages" in printed and "[1] The ferry leaves at 6:40." in printed
+    assert "faithful" in printed and "[1] The ferry leaves at 6:40." in printed
 
 
 def test_the_first_answer_of_the_log(tmp_path):

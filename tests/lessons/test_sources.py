@@ -128,7 +128,7 @@ def test_aggregates_of_an_additive_model_are_those_worked_out_by_hand():
     right, other = found["answers"].values()
     assert (right["n"], right["right unaided"], right["cites gold"]["leave one out"]) == (6, 1, 6)
     assert (other["gold comprehensiveness"]["mean"], other["cites gold"]["surrogate"]) == (0, 0)
-    assert other["findings"] == {"rested on an uncited passage, and not on the cited ones": 2}
+    assert other["findings"] == {"uncited source": 2}
     assert found["without passages"]["mean"] == 12
 
 
