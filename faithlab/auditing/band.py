@@ -93,7 +93,8 @@ class Band:
         outputs = of_top_parts(
             model, examples, orderings[:, : len(ranked)], sizes, model.probabilities
         )
-        ends = [drawn[:, 0].min(axis=1), drawn[:, 0].max(axis=1)]
+        at_k = np.ascontiguousarray(drawn[:, 0].swapaxes(0, 1))
+        ends = at_k.min(axis=0), at_k.max(axis=0)
         for j, each in enumerate(ranked):
             self._store(each.track.values, own[:, :, j])
             self._store(each.track.outputs, outputs[:, :, j])

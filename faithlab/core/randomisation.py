@@ -11,7 +11,6 @@ would, so that a clear effect is not held at the smallest share that 999 trials 
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from faithlab.core.types import Floats, Ints
 
@@ -64,14 +63,11 @@ class Trials:
 
     def _add_trials(self, own: Floats, rivals: Floats) -> None:
         examples, count, tests = rivals.shape
-        picks = np.ascontiguousarray(self.pick(examples, count).T)
-        swapped = (picks < count).astype(float)
-        # A matrix with a 1 for each rival picked sums their values without copying them.
-        columns = np.minimum(picks, count - 1) + count * np.arange(examples, dtype=np.int32)
-        starts = examples * np.arange(TRIALS + 1, dtype=np.int32)
-        picked = csr_array((swapped.ravel(), columns.ravel(), starts), (TRIALS, examples * count))
-        self.leads += np.tensordot(swapped, own, axes=1)
-        self.leads -= (picked @ rivals.reshape(-1, tests))[:, None]
+        picks, picked = self.pick(examples, count), np.zeros((TRIALS, tests))
+        # Picking the explanation itself changes nothing, so it stands here as a rival worth 0.
+        for values, pick in zip(np.pad(rivals, ((0, 0), (0, 1), (0, 0))), picks, strict=True):
+            picked += values.take(pick, axis=0)
+        self.leads += np.tensordot((picks < count).astype(float), own, (0, 0)) - picked[:, None]
 
     def _add_moments(self, own: Floats, rivals: Floats) -> None:
         count, by_rival = rivals.shape[1], np.ascontiguousarray(rivals.transpose(1, 0, 2))

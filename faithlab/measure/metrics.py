@@ -16,7 +16,7 @@ from faithlab.core.types import Bools, Floats, Ints
 METRICS = ("comprehensiveness", "sufficiency")
 #: Multiply a metric by its sign and higher is better.
 SIGNS = (1, -1)
-_BYTES_AT_ONCE = 2**24
+_BYTES_AT_ONCE = 2**22
 
 #: Answers (examples, keep-masks): `Erasable.drop`, or `Erasable.probabilities` for raw outputs.
 Ask = Callable[[Ints, Bools], Floats]

@@ -56,9 +56,9 @@ class ArrayRows:
             fill = self.fill.view(rows.dtype).repeat(step, axis=0)  # Faster than broadcasting.
             for start in range(0, len(rows), step):
                 block = slice(start, start + step)
-                changes = self._changes.take(examples[block], axis=0)
+                changes = self._changes.take(examples[block], 0, rows[block], mode="clip")
                 changes *= keep[block]
-                np.bitwise_xor(changes, fill[: len(changes)], out=rows[block])
+                changes ^= fill[: len(changes)]
         return rows.view(self.flat.dtype).reshape(-1, *self.shape)
 
     def unchanged(self, donors: Ints) -> Bools:
