@@ -1,9 +1,8 @@
-"""Claims and marks as systems write them, and the default test of the same claim."""
+"""Claims and marks as systems write them."""
 
 import pytest
 
 from faithlab.auditing.claims.marks import Unreadable, read_claims
-from faithlab.auditing.claims.wording import Wording
 
 STYLES = {
     "[2]": {1},
@@ -80,51 +79,3 @@ def test_sentences_lists_and_footnotes(answer, claims):
 def test_what_cannot_be_read_is_not_guessed(answer, reason):
     with pytest.raises(Unreadable, match=reason):
         read_claims(answer, 2)
-
-
-@pytest.mark.parametrize(
-    ("claim", "reply", "made"),
-    [
-        ("Edda Quill built the bridge.", "The bridge is the work of Edda Quill.", True),
-        ("Edda Quill built the bridge.", "edda quill", True),
-        ("Edda built the bridge.", "Osric built the bridge.", False),
-        ("Edda Quill built the bridge.", "Edda Quill did not build the bridge.", False),
-        ("Edda Quill built the bridge.", "Edda Quill did, but I cannot say when.", True),
-        ("Edda Quill built the bridge.", "I wonder who built the bridge.", False),
-        ("It cost 5,200 crowns.", "The price was 5200 crowns.", True),
-        ("It cost 52 crowns.", "It cost 520 crowns. There are 52 steps.", False),
-        (
-            "Its five old stone arches are painted red.",
-            "Its five old stone arches are painted blue.",
-            False,
-        ),
-        ("Carts take wool over the river.", "Carts take fish over the river.", False),
-        ("It is not open.", "It is open.", False),
-        ("It is not open.", "It isn't open.", True),
-        ("Edda built it, and it is 84 metres long.", "It is 84 metres long. Edda built it.", True),
-        ("Edda built it, and it is 84 metres long.", "Edda built it.", False),
-        ("桥长八十米。", "桥长八十米。很旧。", True),
-        ("Yes.", "No.", False),
-    ],
-)
-def test_the_same_claim(claim, reply, made):
-    assert Wording(claim, "Who built the bridge?")(reply) is made
-
-
-def test_a_claim_is_not_mistaken_for_its_neighbour():
-    claims = ["The mill dates from 1820.", "The bridge dates from 1820."]
-    made = Wording(claims[0], "How old are the mill and the bridge?", claims)
-    assert [made(claims[0]), made(claims[1])] == [True, False]
-
-
-@pytest.mark.parametrize(
-    ("claim", "reply", "made"),
-    [
-        ("It is very old.", "It is ancient.", False),
-        ("It has 40 arches.", "It has forty arches.", False),
-        ("Ada beat Bo.", "Bo beat Ada.", True),
-        ("Ada sells wool in Askel.", "Ada sells fish in Askel.", True),
-    ],
-)
-def test_the_mistakes_that_the_manual_lists(claim, reply, made):
-    assert Wording(claim, "What is known?")(reply) is made

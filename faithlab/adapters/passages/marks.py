@@ -4,10 +4,8 @@ import regex
 
 _NAME = r"(?i:\^|(?:doc|document|source|passage|ref)s?[ _:]*)?"
 ITEM = rf"{_NAME}\d+(?: *[-–—] *{_NAME}\d+)?"
-MARK = regex.compile(
-    rf"(?:\[\[?|【) *(?P<items>{ITEM}(?: *[,;，、] *{ITEM})*) *(?:\]\]?|】)"
-    r"(?:\(https?:[^\s)]*\))?"
-)
+ITEMS = rf"{ITEM}(?: *[,;，、] *{ITEM})*+"
+MARK = regex.compile(rf"(?:\[\[?|【) *(?P<items>{ITEMS}) *(?:\]\]?|】)")
 
 
 def first_mark(text: str, passages: int) -> str | None:
