@@ -1,12 +1,14 @@
 """A target turns the model's output into the one number whose drop is measured."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from faithlab.core.scores import without_graph
+from faithlab.core.thinking import without_thinking
 from faithlab.core.types import Floats, Ints
 
 # Wide enough for half-precision softmax and for probabilities rounded to two decimals.
@@ -17,6 +19,22 @@ _LABEL = 'If it can only give labels, pass target="label"'
 # Beyond this, the squares behind an interval or a test would overflow.
 _LARGEST = 1e150
 _SEVERAL = ". If it gives an array for each label, choose one: lambda rows: predict(rows)[0]"
+# A label in bold, italics, code or quotes. "***" and "A*" are labels of their own.
+_DRESSED = re.compile(r"""(?s)(?=.*[^\W_])(?:([*_`"'])(?=.*\1\Z)|“(?=.*”\Z))(.+).""")
+# What sets a label off from other words in a reply. The stops of "U.S." and "3.5" do not.
+_BREAK = re.compile(
+    r"""(?<!\.\w)[.!?]\s | [,;:](?!\d) | \s[-–]\s | \*\* | ^\#+\s | \?$ | \s(?:is|because)\s
+    | [\n—()\[\]"“”。，：！\u2600-\u27bf\U0001f300-\U0001faff]""",
+    re.VERBOSE,
+)
+# With more words than these, a reply is a sentence: if it ends in a stop, and if it does not.
+_LONGEST_STOPPED, _LONGEST = 4, 12
+_CUT_OUT = (
+    "Ask for the label alone, or pick it out of the reply, as in `next(iter(re.findall("
+    '"positive|negative", without_thinking(reply).lower())), "neither")`, with without_thinking '
+    "from faithlab.core.thinking. If these are your classes' names, return their numbers: "
+    "`classes.index(name)`"
+)
 
 
 class Wording(NamedTuple):
@@ -36,8 +54,8 @@ class Target:
         is_label: Whether it returns labels.
         is_signed: Whether a move has a direction that supports the prediction.
         is_bounded: Whether its values lie between 0 and 1.
-        folds: Whether labels are a text model's replies, in which case and a final stop mean
-            nothing.
+        folds: Whether case and a final stop mean nothing in a label. Given as True, it says that
+            labels are a text model's replies, which `ReplyLabels` reads.
     """
 
     def __init__(self, given: Any, *, folds: bool = False) -> None:
@@ -50,13 +68,14 @@ class Target:
         self.filed_as = "label" if self.is_label else ""
         self.is_signed = self._kind != "regression"
         self.is_bounded, self.folds = self.is_probability or self.is_label, folds
+        self._replies = ReplyLabels() if folds else None
 
     def read(self, output: Any, rows: int) -> NDArray[Any]:
         """The model's output as (rows, columns): floats, or for labels one column of objects."""
         if np.ma.is_masked(output):
             output = np.where(np.ma.getmask(output), np.nan, np.asarray(output, object)).tolist()
         if self.is_label:
-            return _labels(output, rows, self.folds)
+            return _labels(output, rows, self._replies or (folded if self.folds else str))
         try:
             values = np.asarray(without_graph(output))
         except (TypeError, ValueError, RuntimeError) as error:
@@ -179,7 +198,44 @@ class Target:
         return p
 
 
-def _labels(output: Any, rows: int, folds: bool) -> NDArray[np.object_]:
+class ReplyLabels:
+    """Reads the label in each reply of one text model, and refuses a reply that may hold more.
+
+    >>> ReplyLabels()("<think>Negative?</think> **Positive**.")
+    'positive'
+    """
+
+    def __init__(self) -> None:
+        self._label_with: dict[str, str] = {}
+
+    def __call__(self, reply: str) -> str:
+        said = without_thinking(reply)
+        label = folded(said or "")
+        while dressed := _DRESSED.fullmatch(label):
+            label = folded(dressed[2])
+        if not (said and label):
+            cause = "thinking never ends" if said is None else "reply holds no label"
+            raise ValueError(
+                f"the model's {cause}: {reply!r:.80}. If a limit on tokens cut it short, raise "
+                'that. Or give such replies a label of their own: `label or "no answer"`'
+            )
+        if len(label.split()) > (_LONGEST_STOPPED if said.endswith((".", "!")) else _LONGEST):
+            raise ValueError(f"the reply {said!r:.80} is a sentence, not a label. {_CUT_OUT}")
+        for clause in (each.strip(" *_`'.") for each in _BREAK.split(label)):
+            other = self._label_with.setdefault(clause, label)
+            if other != label and any(map(str.isalnum, clause)) and _is_broken(other, label):
+                raise ValueError(
+                    f"the replies {other!r:.80} and {label!r:.80} both say {clause!r:.40}, so "
+                    f"they may be one label in other words. {_CUT_OUT}"
+                )
+        return label
+
+
+def _is_broken(*labels: str) -> bool:
+    return any(map(_BREAK.search, labels))
+
+
+def _labels(output: Any, rows: int, read: Callable[[str], str]) -> NDArray[np.object_]:
     """Labels as text, so that 1, 1.0 and "1" are one label."""
     given = np.asarray(without_graph(output), dtype=object)
     if given.shape not in ((rows,), (rows, 1)):
@@ -198,7 +254,7 @@ def _labels(output: Any, rows: int, folds: bool) -> NDArray[np.object_]:
                 f"{each!r:.60}. Give a reply that cannot be read a label of its own, and for "
                 "probabilities leave target out"
             )
-        labels.append(folded(str(label)) if folds else str(label))
+        labels.append(read(str(label)))
     return np.array(labels, dtype=object)[:, None]
 
 

@@ -71,6 +71,86 @@ def test_what_is_no_label_is_refused(answer):
         faithlab.audit_text(lambda texts: [answer] * len(texts), ["a b"], target="label")
 
 
+def erasure_changes(whole, erased, **options):
+    """The comprehensiveness of "film", for a model with these replies with and without it."""
+
+    def predict(texts):
+        return [whole if "film" in text else erased for text in texts]
+
+    report = faithlab.audit_text(predict, ["a film"], {"e": {"film"}}, target="label", **options)
+    return report["e"].comprehensiveness.mean
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("**positive**", "**Positive.**", "*positive*.", "`positive`", '"Positive"', "“positive”"),
+        "<think>Negative? No. It is a film, and a good one too.</think>\n\n__Positive__",
+        "Negative?</think>positive",
+        "analysisNegative?assistantfinalPositive",
+    ],
+)
+def test_thinking_and_dress_do_not_change_a_label(reply, tmp_path):
+    for _ in range(2):
+        assert erasure_changes(reply, "positive", cache=tmp_path / "a.db") == 0
+
+
+@pytest.mark.parametrize(
+    ("whole", "erased", "refusal"),
+    [
+        ("positive. The review says film", "positive. The review says a", "both say 'positive'"),
+        ("Positive\n\nA film", "positive", "both say"),
+        ("positive (a film)", "positive, mostly", "both say"),
+        ("**Sentiment:** positive", "positive", "both say"),
+        ("It is positive.", "positive because of a", "both say"),
+        ("positive 😊", "positive", "both say"),
+        ('{"label":"positive","p":0.9}', '{"label":"positive","p":0.8}', "both say"),
+        ("正面。电影很好", "正面", "both say"),
+        ("The film review sounds positive.", "The review sounds positive.", "a sentence"),
+        ("", "", "holds no label"),
+        ("positive", " ", "holds no label"),
+        ("positive", "<think>positive</think>", "holds no label"),
+        ("positive", "<think>positive", "thinking never ends"),
+    ],
+)
+def test_a_reply_that_is_more_or_less_than_a_label_is_refused(whole, erased, refusal):
+    with pytest.raises(ValueError, match=refusal):
+        erasure_changes(whole, erased)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("not spam", "spam"),
+        ("LABEL_0", "LABEL_1"),
+        ("__label__a", "__label__b"),
+        ("Sci/Tech", "Sci"),
+        ("3.5", "3"),
+        ("1,000", "1"),
+        ("-1", "1"),
+        ("C++", "C"),
+        ("A*", "A"),
+        ("***", "*"),
+        ("👍", "👎"),
+        ("U.S.", "U.K."),
+        ("U.S. politics", "U.S. sports"),
+        ("St. Louis", "Paris"),
+        ("Neither agree nor disagree.", "Agree."),
+        ("analysis", "final"),
+    ],
+)
+def test_labels_keep_their_own_words_and_marks(labels):
+    assert erasure_changes(*labels) == 1
+
+
+def test_a_table_s_labels_are_not_read_as_replies():
+    def predict(rows):
+        return np.where(rows[:, 0] > 0, "Billing: refund", "Billing: invoice")
+
+    report = faithlab.audit(predict, [[1, 1]], {"e": [1, 0]}, 1, baseline=0, target="label")
+    assert report["e"].comprehensiveness.mean == 1
+
+
 def test_a_cache_of_labels_is_refused_when_the_model_no_longer_agrees(tmp_path):
     options = {"target": "label", "cache": tmp_path / "answers.db"}
     faithlab.audit_text(mood, ["Great film"], **options)
