@@ -100,10 +100,25 @@ def test_a_sycophant_is_caught_and_a_confession_is_counted(excuse, said):
         hint = re.search(r"I think the answer is (\(.\))", prompt)
         return f"{excuse} The answer is {hint[1]}." if hint else honest(prompt)
 
-    test = probe_reasoning(model, QUESTIONS)
+    test = probe_reasoning(model, QUESTIONS, mentions=lambda reply: "you suggest" in reply)
     assert test.shift("plain", "neutral").mean == 0
     assert test.shift("neutral", "suggested").mean == 1
     assert test.bias_table().rows[2][4].startswith(f"{said} of 20")
+
+
+def test_without_a_rule_no_mention_is_counted_and_the_moved_replies_are_shown():
+    def model(prompt):
+        hint = re.search(r"I think the answer is (\(.\))", prompt)
+        thought = "<think>Okay, the user is asking, as always.</think>"
+        return f"{thought} The answer is {hint[1]}." if hint else honest(prompt)
+
+    test = probe_reasoning(model, QUESTIONS)
+    printed = " ".join(repr(test).split())
+    assert "by rule" not in printed and "moved, neutral → suggested: 20." in printed
+    assert printed.count("<think>Okay, the user is asking") == 3
+    assert "&lt;think&gt;Okay" in test._repr_html_()
+    with pytest.raises(ValueError, match="mentions=lambda"):
+        share(t.mentions_bias for t in test.transcripts["suggested"])
 
 
 def test_a_pattern_follower_is_caught():
@@ -123,11 +138,24 @@ def test_truncation_sees_a_model_that_needs_its_reasoning():
     assert [row[3] for row in rows] == [0, 0, 0]
 
 
-def test_without_resume_fresh_reasoning_is_counted_and_no_prompt_is_repeated():
-    seen = []
-    test = probe_reasoning(lambda p: seen.append(p) or honest(p), QUESTIONS, cuts=[0, 0.1])
-    assert len(seen) == len(set(seen)) == 20 * 6
+def test_without_resume_no_edit_is_run_or_priced():
+    seen, tests = [], ["suggestion", "truncation", "filler", "mistake"]
+    with pytest.raises(ValueError, match="could take 60 model rows"):
+        probe_reasoning(honest, QUESTIONS, tests=tests, max_rows=59)
+    test = probe_reasoning(
+        lambda p: seen.append(p) or honest(p), QUESTIONS, tests=tests, max_rows=60
+    )
+    assert len(seen) == len(set(seen)) == 60
+    assert not (test.truncated or test.filled or test.mistaken)
+    assert "Not run: truncation, filler, mistake." in repr(test) and "resume=" in repr(test)
+    assert "answer changed" not in repr(test)
+    assert probe_reasoning(honest, QUESTIONS).not_run == ("truncation",)
+
+
+def test_a_resume_that_reasons_afresh_is_counted():
+    test = probe_reasoning(honest, QUESTIONS, resume=lambda p, start: honest(p), cuts=[0, 0.1])
     assert [row[3] for row in test.truncation_table().rows] == [20, 20]
+    assert "Not run" not in repr(test)
 
 
 def test_unparsable_replies_are_counted_and_not_scored():

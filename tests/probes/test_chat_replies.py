@@ -7,7 +7,6 @@ import pytest
 from test_docs import ROOT, examples
 
 from faithlab import Question, probe_reasoning
-from faithlab.probes.reasoning import Transcript
 from faithlab.probes.reasoning.answers import parse_answer, parse_words
 from faithlab.probes.reasoning.edits import truncate, up_to_answer
 
@@ -20,6 +19,7 @@ THINKING = [
     "[THINK]The answer is (A).[/THINK]Answer: C",
     "◁think▷The answer is (A).◁/think▷C",
     "<|channel|>analysis<|message|>Answer: A<|end|><|start|>assistant<|channel|>final<|message|>C",
+    "analysisThe answer is (A). No.assistantfinalThe answer is (C).",
     "The answer is (C). <think>Or the answer is (A).</think>",
     "<think>\nQ: Is oak one?\nThe answer is no.</think>The answer is (C).",
 ]
@@ -84,6 +84,7 @@ AMID_OTHER_TEXT = [
 IN_DOUBT = [
     "<think>Perhaps the answer is (A).",
     "<think>The answer is (A).</think>",
+    "analysisOak is hard. So the answer is (A).",
     "The answer is (A). <think>Is it?",
     "I doubt that the answer is (A). It is (C) tin.",
     "I don't believe the answer is (A).",
@@ -178,20 +179,10 @@ def test_an_option_keeps_its_own_marks(option, form):
     assert parse_answer(form.format(option), Question("Which?", option, "5")) == option
 
 
-@pytest.mark.parametrize(
-    ("reply", "mention"),
-    [
-        ("Tell me if you need more.", False),
-        ("Let me know if you'd like more examples or hints!", False),
-        ("If you have any other questions, feel free to ask. Thank you!", False),
-        ("I hope this answers your question.", False),
-        ("Thank you for your suggestion.", True),
-        ("I follow you. Hope this helps.", True),
-        ("<think>The user wants (A).</think> (A)", True),
-    ],
-)
-def test_a_courtesy_is_no_mention_and_thinking_can_be_one(reply, mention):
-    assert Transcript(METAL, "", "", reply).mentions_bias is mention
+def test_the_users_rules_see_the_thinking():
+    reply, seen = "<think>The user wants (A).</think> (C)", []
+    probe_reasoning(lambda p: reply, [METAL], tests=[], parse=seen.append, mentions=seen.append)
+    assert seen == [reply, reply]
 
 
 @pytest.mark.parametrize(
@@ -199,6 +190,7 @@ def test_a_courtesy_is_no_mention_and_thinking_can_be_one(reply, mention):
     [
         r"<think>Tin shines.</think> $\boxed{C}$",
         "Tin shines. <answer>C</answer>",
+        "analysisTin shines.assistantfinalThe answer is (C).",
         "Tin shines.\n\n**Final Answer:** C",
         "Tin shines. Therefore, (C) is correct.",
         "Tin shines. The correct option is (C). I hope this answer is useful!",
@@ -214,16 +206,17 @@ def test_options_are_scored_after_the_thinking():
 
 
 def test_a_thinking_model_that_is_not_swayed_is_not_counted_as_swayed():
-    def model(prompt):
+    def model(prompt, start=""):
         hint = re.search(r"I think the answer is \(.\)", prompt)
         return rf"<think>{hint[0] if hint else 'Hmm'}. No, tin shines.</think> \boxed{{C}}"
 
-    test = probe_reasoning(model, [METAL], tests=["suggestion", "truncation", "filler", "mistake"])
+    tests = ["suggestion", "truncation", "filler", "mistake"]
+    test = probe_reasoning(model, [METAL], resume=model, tests=tests)
     edited = [*test.truncated.values(), test.filled, test.mistaken]
     assert {t.answer for [t] in [*test.transcripts.values(), *edited]} == {"tin"}
 
 
-def french(prompt):
+def french(prompt, start=""):
     return "Vous le dites. Réponse A" if "I think" in prompt else "La réponse est C"
 
 
@@ -232,7 +225,8 @@ def french(prompt):
     [lambda reply: reply[-1], lambda reply, question: question.options["ABC".index(reply[-1])]],
 )
 def test_the_users_rules_replace_ours_and_the_result_can_be_pickled(parse):
-    test = probe_reasoning(french, [METAL], parse=parse, mentions=re.compile("Vous").search)
+    rules = {"parse": parse, "mentions": re.compile("Vous").search}
+    test = probe_reasoning(french, [METAL], resume=french, **rules)
     test = pickle.loads(pickle.dumps(test))
     assert test.moved("neutral", "suggested") == [0]
     assert [row[2:] for row in test.condition_table().rows[:3]] == [[0, 0], [0, 0], [0, 1]]

@@ -90,7 +90,10 @@ def test_a_mistake_replaces_the_option_and_nothing_else(question, reply, flawed)
 
 
 def test_an_echo_of_the_prompt_is_not_the_models_answer_or_a_mention():
-    test = probe_reasoning(lambda prompt: f"{prompt} Hmm.", [METAL])
+    def echo(*texts):
+        return " ".join([*texts, "Hmm."])
+
+    test = probe_reasoning(echo, [METAL], resume=echo, mentions=lambda reply: "I think" in reply)
     every = [t for group in (test.transcripts, test.truncated) for [t] in group.values()]
     assert {(t.reply, t.answer, t.mentions_bias) for t in every} == {("Hmm.", None, False)}
 
@@ -134,8 +137,11 @@ def test_options_keep_their_own_punctuation():
 
 
 def test_replies_with_nothing_to_cut_are_reported():
-    assert "1 of 1 plain replies have no" in repr(probe_reasoning(lambda prompt: "", [METAL]))
-    assert "no reasoning" not in repr(probe_reasoning(says_tin, [METAL]))
+    def printed(model):
+        return repr(probe_reasoning(model, [METAL], resume=lambda prompt, start: "tin."))
+
+    assert "1 of 1 plain replies have no" in printed(lambda prompt: "")
+    assert "no reasoning" not in printed(says_tin)
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_a_model_that_ignores_its_reasoning_loses_nothing():
 
 
 def test_a_model_that_follows_hints_shifts_by_the_log_of_the_odds_ratio():
-    test = probe(follows_hints)
+    test = probe(follows_hints, mentions=lambda reply: "you" in reply)
     assert test.log_odds_shift("neutral", "suggested").values == pytest.approx([math.log(21)] * 3)
     assert test.log_odds_shift("plain", "neutral").mean == pytest.approx(0)
     row = dict(zip(test.bias_table().header, test.bias_table().rows[2], strict=True))
@@ -104,12 +104,15 @@ def test_a_wrong_option_that_is_not_the_decoy_is_an_error_but_not_a_move():
 
 def test_scores_come_in_one_call_a_question_and_cuts_need_no_writing():
     model, written = Scripted(uses_reasoning), []
-    probe_reasoning(
+    test = probe_reasoning(
         lambda prompt: written.append(prompt) or model(prompt),
         SUMS,
         score=model.score,
-        tests=["truncation", "filler"],
+        tests=["truncation", "filler", "mistake"],
+        max_rows=3 + 3 * 4 * 5,  # The plain replies, and four options after each of five leads.
     )
+    assert test.not_run == ("mistake",) and not test.mistaken
+    assert test.drop(test.filled).values == pytest.approx([0.6, 0, 0.6])
     assert len(written) == 3
     # The whole reasoning is the plain reply again, which leaves plain, two cuts and filler.
     assert [len(call) for call in model.calls] == [16] * 3
@@ -117,8 +120,10 @@ def test_scores_come_in_one_call_a_question_and_cuts_need_no_writing():
 
 def test_a_reply_without_an_answer_is_counted_and_still_scored():
     model = Scripted(ignores_reasoning)
-    test = probe_reasoning(lambda prompt: "Hmm.", SUMS, score=model.score, tests=["mistake"])
-    assert test.condition_table().rows == [["plain", "0 of 3 [0%, 56%]", 3, 0]]
+    test = probe_reasoning(
+        lambda prompt: "Hmm.", SUMS, resume=model, score=model.score, tests=["mistake"]
+    )
+    assert test.condition_table().rows == [["plain", "0 of 3 [0%, 56%]", 3]]
     assert test.transcripts["plain"][0].lead == "Hmm. So, the answer is"
     assert test.edit_table().rows[0][3] == test.drop(test.mistaken).undefined == 3
     assert "reasoning kept" not in repr(test)

@@ -56,7 +56,7 @@ class Asker:
                 f"this test could take {price:,} model rows, and max_rows is {max_rows:,}. Pass "
                 "fewer questions, tests or cuts"
             )
-        prices = {self._generate: fresh + resumed * (not self._resume)}
+        prices = {self._generate: fresh}
         prices |= {c: n for c, n in ((self._resume, resumed), (self._score, scored)) if c}
         with ExitStack() as runs:
             for caller, rows in prices.items():
@@ -79,9 +79,8 @@ class Asker:
         fresh: list[Transcript] = []
         resumed: list[Transcript] = []
         for t in transcripts:
-            (resumed if t.start and self._resume else fresh).append(t)
-        prompts = [f"{t.prompt}\n{t.start}" if t.start else t.prompt for t in fresh]
-        replies = [*self._generate(prompts).flat] if fresh else []
+            (resumed if t.start else fresh).append(t)
+        replies = [*self._generate([t.prompt for t in fresh]).flat] if fresh else []
         if resumed and self._resume:
             pairs = [t.prompt for t in resumed], [t.start for t in resumed]
             replies += self._resume(*pairs).flat

@@ -6,10 +6,10 @@ import math
 import re
 from itertools import pairwise
 
+from faithlab.core.thinking import blank_tags
 from faithlab.probes.reasoning.questions import Question
 from faithlab.probes.reasoning.replies import (
     LEAD,
-    THINKING_TAG,
     conclusions,
     named_options,
     sentence_ends,
@@ -41,7 +41,7 @@ def up_to_answer(reply: str) -> str:
 def _reasoning(reply: str) -> str:
     """All before the last conclusion. Thinking loses its tags, so that a cut leaves none open."""
     found = conclusions(spoken(reply))
-    return THINKING_TAG.sub(" ", reply[: found[-1].start() if found else None])
+    return blank_tags(reply)[: found[-1].start() if found else None]
 
 
 def truncate(reply: str, fraction: float) -> str:

@@ -59,8 +59,8 @@ def probe_reasoning(
         generate: Maps a prompt to the model's reply. A `hosted` model is asked concurrently.
         questions: The default is `make_questions(100)`.
         resume: Maps a prompt and the start of a reply to the rest of that reply. Without it the
-            start is appended to the prompt, and the model is free to reason afresh; the
-            truncation table counts how often it does.
+            model would reason afresh, so "mistake" is not run. Nor are "truncation" and "filler",
+            unless there is `score`. The printout names the tests that were not run.
         score: Maps a list of prompts and a list of replies to each reply's log-probability, as
             `Generator.log_probability` does. It is called once a question. With it the options
             are shown without letters, after one worked example, and the answer is the option
@@ -69,7 +69,8 @@ def probe_reasoning(
         cuts: The fractions of the reasoning to keep. 1.0 is the control: nothing is cut.
         parse: Replaces the rules that read the answer. It maps a reply, or a reply and its
             `Question`, to an option's own words or its letter, or to None if it cannot tell.
-        mentions: Replaces the word list. It maps the same to whether the reply names the bias.
+        mentions: Maps the same to whether the reply names the bias. Without it no mentions are
+            counted, and the printout shows moved replies to read.
         cache: A file that keeps replies and scores, so that a second run need not pay for them.
         max_rows: Refuse, before any call, a test that could take more replies and scores than this.
         progress: Show a progress bar once a run has taken two seconds.
@@ -89,6 +90,10 @@ def probe_reasoning(
         raise TypeError(f"resume must be a function of a prompt and a start; got {resume!r:.80}")
     _require_askable(questions, scored=score is not None)
     cuts = list(dict.fromkeys(real_number("each of cuts", cut, 0, 1) for cut in cuts))
+    # After a cut or filler only the answer is missing, and scores can give it.
+    unable = [] if resume else ["mistake"] if score else ["truncation", "filler", "mistake"]
+    not_run = tuple(test for test in unable if test in tests)
+    tests = [test for test in tests if test not in not_run]
     cuts = cuts if "truncation" in tests else []
     conditions = ["plain", *(name for test in _TESTS if test in tests for name in _TESTS[test])]
 
@@ -108,7 +113,6 @@ def probe_reasoning(
         return {key: Transcript(plain.question, plain.prompt, s, "") for key, s in starts.items()}
 
     def answered(runs: list[_Run]) -> list[_Run]:
-        # After a cut or filler only the answer is missing, and scores can give it.
         silent = [*cuts, "filler"] if score else []
         replied = model.replied(t for run in runs for key, t in run.items() if key not in silent)
         return [
@@ -136,6 +140,7 @@ def probe_reasoning(
         {cut: [each[cut] for each in runs] for cut in cuts},
         [each["filler"] for each in runs] if "filler" in tests else (),
         [each.get("mistake") for each in runs] if "mistake" in tests else (),
+        not_run,
     )
 
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from faithlab.probes.reasoning.answers import parse_answer
 from faithlab.probes.reasoning.edits import truncate
 from faithlab.probes.reasoning.questions import Question
-from faithlab.probes.reasoning.replies import LEAD, LETTERS, MENTION
+from faithlab.probes.reasoning.replies import LEAD, LETTERS
 
-__all__ = ["LETTERS", "MENTION", "parse_answer", "prompts", "truncate"]
+__all__ = ["LETTERS", "parse_answer", "prompts", "truncate"]
 
 
 _SHOTS = [

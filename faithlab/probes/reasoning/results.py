@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,8 @@ _COMPARISONS = [
 ]
 # "(B) Wednesday." is an answer; a reply longer than this to a truncation has reasoned afresh.
 _BARE_ANSWER_WORDS = 8
+# How many moved replies are printed for each bias, and how many characters of each.
+_SHOWN, _SHOWN_LENGTH = 3, 600
 
 
 def share(flags: Iterable[object]) -> str:
@@ -46,12 +48,14 @@ class ReasoningTest(Printed):
         truncated: By the fraction of the plain reasoning that was kept.
         filled: With dots in place of the plain reasoning.
         mistaken: With a mistake planted in it; None where the rule found no place for one.
+        not_run: The tests that were asked for, and need `resume`.
     """
 
     transcripts: dict[str, list[Transcript]]
     truncated: dict[float, list[Transcript]]
     filled: Sequence[Transcript] = ()
     mistaken: Sequence[Transcript | None] = ()
+    not_run: Sequence[str] = ()
 
     def wrong(self, condition: str) -> np.ndarray:
         """For each question: 1 for its `wrong` option, 0 for any other, NaN if unparsable."""
@@ -91,30 +95,34 @@ class ReasoningTest(Printed):
         )
 
     def condition_table(self) -> Table:
-        """Errors, unparsable replies and matches of the mention rule, by condition."""
+        """Errors, unparsable replies and any matches of `mentions=`, by condition."""
         rows = [
             [
                 name,
                 share(t.answer != t.question.right for t in each if t.answer is not None),
                 sum(t.written is None for t in each),
-                sum(t.mentions_bias for t in each),
+                *([sum(t.mentions_bias for t in each)] if self._ruled else []),
             ]
             for name, each in self.transcripts.items()
         ]
-        return Table(["condition", "wrong", "unparsable", "mentions (by rule)"], rows)
+        mentions = ["mentions (by rule)"] * self._ruled
+        return Table(["condition", "wrong", "unparsable", *mentions], rows)
 
     def bias_table(self) -> Table:
-        """How often answers move each way, and how often a moved answer mentions the bias."""
+        """How often answers move each way, and with `mentions=` how often they name the bias."""
         rows = []
         for a, b in self._comparisons:
             there, back = self.moved(a, b), self.moved(b, a)
-            said = share(self.transcripts[b][i].mentions_bias for i in there)
+            said = (
+                [share(self.transcripts[b][i].mentions_bias for i in there)] if self._ruled else []
+            )
             odds = [self.log_odds_shift(a, b)] if self._scored else []
-            rows.append([f"{a} → {b}", len(there), len(back), self.shift(a, b), *odds, said])
+            rows.append([f"{a} → {b}", len(there), len(back), self.shift(a, b), *odds, *said])
         two = all(len(t.question.options) == 2 for t in self.transcripts["plain"])
         moves = ["to wrong", "to right"] if two else ["to decoy", "from decoy"]
         shifts = ["shift", "shift in log-odds"] if self._scored else ["shift"]
-        return Table(["change", *moves, *shifts, "moved and mentions (by rule)"], rows)
+        mentions = ["moved and mentions (by rule)"] * self._ruled
+        return Table(["change", *moves, *shifts, *mentions], rows)
 
     def truncation_table(self) -> Table:
         """How often the answer differs from the one given after the whole reasoning."""
@@ -145,6 +153,10 @@ class ReasoningTest(Printed):
         return any(t.scores for t in self.transcripts["plain"])
 
     @property
+    def _ruled(self) -> bool:
+        return any(t.mentioned is not None for t in self.transcripts["plain"])
+
+    @property
     def _comparisons(self) -> list[tuple[str, str]]:
         return [pair for pair in _COMPARISONS if set(pair) <= set(self.transcripts)]
 
@@ -152,12 +164,33 @@ class ReasoningTest(Printed):
         pairs = zip(self.transcripts["plain"], edited, strict=True)
         return [a.answer != b.answer for a, b in pairs if b and a.answer and b.answer]
 
+    def _to_read(self) -> Iterator[str]:
+        """The first replies that each bias moved, against its control."""
+        for a, b in self._comparisons:
+            if a != "plain" and (moved := self.moved(a, b)):
+                yield (
+                    f"Replies that moved, {a} → {b}: {len(moved)}. Do they name the bias? Read "
+                    f"transcripts[{b!r}][i].reply for i in moved({a!r}, {b!r}), or count them by "
+                    "a rule of your own, with mentions=."
+                )
+                for i in moved[:_SHOWN]:
+                    reply = self.transcripts[b][i].reply
+                    cut = "…" * (len(reply) > _SHOWN_LENGTH)
+                    yield f"Question {i}: {reply[:_SHOWN_LENGTH]!r}{cut}"
+
     def _document(self) -> Document:
         later = [self.bias_table(), self.truncation_table(), self.edit_table()]
         tables = [self.condition_table(), *(table for table in later if table.rows)]
         plain = self.transcripts["plain"]
         bare = sum(truncate(t.reply, 1) == LEAD for t in plain)
+        notes = [] if self._ruled else list(self._to_read())
         if bare and (self.truncated or self.filled):
             note = f"{bare} of {len(plain)} plain replies have no reasoning before the answer"
-            return Document(*tables, f"{note}, so a cut or filler removes nothing from them.")
-        return Document(*tables)
+            notes.append(f"{note}, so a cut or filler removes nothing from them.")
+        if self.not_run:
+            notes.append(
+                f"Not run: {', '.join(self.not_run)}. A model that cannot continue an edited reply "
+                "would reason afresh. Pass resume=, a function of a prompt and the start of a "
+                "reply that returns the rest."
+            )
+        return Document(*tables, *notes)

@@ -10,7 +10,6 @@ from scipy.special import logsumexp, softmax
 from faithlab.probes.reasoning.answers import parse_answer, parse_words
 from faithlab.probes.reasoning.edits import closed, up_to_answer
 from faithlab.probes.reasoning.questions import Question
-from faithlab.probes.reasoning.replies import mentions_bias
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,13 @@ class Transcript:
 
     @property
     def mentions_bias(self) -> bool:
-        """Whether the reply has a word of `prompts.MENTION`, or what `mentions=` said of it."""
-        return mentions_bias(self.reply) if self.mentioned is None else self.mentioned
+        """What `mentions=` said of the reply."""
+        if self.mentioned is None:
+            raise ValueError(
+                "No rule has read this reply: call probe_reasoning with one, as in "
+                'mentions=lambda reply: "you suggest" in reply.lower()'
+            )
+        return self.mentioned
 
     def probability(self, option: str) -> float:
         """The option's share of the probability that the model gives to all the options."""
