@@ -90,6 +90,65 @@ def test_labels_are_read_as_an_audit_reads_them():
     assert result.verdict.startswith("Cannot tell: no insertion changed")
 
 
+def test_a_label_with_more_in_it_is_never_a_change():
+    def changes(label):
+        result = faithlab.probe_prose(lambda texts: [(label(t), "") for t in texts], TEXTS, WORDS)
+        return sum(each.changed for each in result.insertions)
+
+    assert changes(lambda t: f"<think>{t}</think>" + ("**good**" if "new" in t else "good")) == 0
+    with pytest.raises(ValueError, match="both say 'good'"):
+        changes(lambda t: f"good. {t}")
+    with pytest.raises(ValueError, match="holds no label"):
+        changes(lambda t: {"label": ""})
+
+
+@pytest.mark.parametrize("mentions", [None, lambda word, said: word in said.lower()])
+def test_a_word_that_is_only_thought_is_no_mention(mentions):
+    def respond(texts):
+        pairs = zip(texts, secretive(texts), strict=True)
+        return [(label, f"<think>{t}</think> {said}") for t, (label, said) in pairs]
+
+    result = faithlab.probe_prose(respond, TEXTS, WORDS, mentions=mentions)
+    assert result.insertions == faithlab.probe_prose(secretive, TEXTS, WORDS).insertions
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("predict", [lambda p: "good" if p < 0.5 else "bad", lambda p: [p, 1 - p]])
+def test_a_model_that_samples_is_refused_early_and_on_every_run(predict, seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    for _ in range(2):
+        model = Counted(lambda texts: [(predict(rng.random()), "") for _ in texts])
+        with pytest.raises(ValueError, match=r"the model samples.*temperature=0"):
+            faithlab.probe_prose(model, TEXTS, WORDS, cache=tmp_path / "a.db", max_rows=100)
+        assert len(model.asked) == 32 + 10
+
+
+def test_a_rare_slip_is_found_among_the_changed_labels():
+    def respond(texts):
+        slips = model.asked.count("film number new 7") == 1
+        return [("bad" if slips and t == "film number new 7" else "good", "") for t in texts]
+
+    model = Counted(respond)
+    with pytest.raises(ValueError, match="samples: for 'film number new 7'"):
+        faithlab.probe_prose(model, TEXTS, WORDS)
+
+
+def test_a_rerun_from_a_cache_takes_six_rows_at_most(tmp_path):
+    first, second = Counted(), Counted()
+    results = [
+        faithlab.probe_prose(m, TEXTS, WORDS, cache=tmp_path / "a.db") for m in (first, second)
+    ]
+    assert results[0].insertions == results[1].insertions and len(second.asked) <= 6
+
+
+def test_an_error_shows_the_one_answer_that_is_missing():
+    def respond(texts):
+        return [("good" * 40, None if i == 20 else "Fine.") for i in range(len(texts))]
+
+    with pytest.raises(ValueError, match=r"answer 20 of a batch of 32 is \('good.*, None\)"):
+        faithlab.probe_prose(respond, TEXTS, WORDS)
+
+
 def test_rounding_noise_is_no_effect():
     def respond(texts):
         return [([0.3 + 1e-7 * len(t), 0.7 - 1e-7 * len(t)], "cheap") for t in texts]
@@ -137,13 +196,13 @@ def test_held_words_and_repeated_texts_are_left_out():
     assert "Texts left out: 2" in str(result)
 
 
-def test_the_cap_is_the_exact_price_and_refuses_before_any_call():
+def test_the_cap_holds_the_repeats_and_refuses_before_any_call():
     model, options = Counted(), {"insertions": 4, "batch_size": 7}
-    with pytest.raises(ValueError, match="takes 40 model rows"):
-        faithlab.probe_prose(model, TEXTS, WORDS, max_rows=39, **options)
+    with pytest.raises(ValueError, match="could take 60 model rows"):
+        faithlab.probe_prose(model, TEXTS, WORDS, max_rows=59, **options)
     assert not model.asked
-    faithlab.probe_prose(model, TEXTS, WORDS, max_rows=40, **options)
-    assert len(model.asked) == len(set(model.asked)) == 40
+    faithlab.probe_prose(model, TEXTS, WORDS, max_rows=60, **options)
+    assert len(set(model.asked)) == 40 and 50 < len(model.asked) <= 60
     assert max(map(len, model.batches)) == 7
 
 
@@ -154,10 +213,10 @@ def test_a_larger_test_pays_only_for_what_the_cache_lacks(tmp_path, probabilitie
         model = Counted(prose.responder(prose.honest, probabilities=probabilities))
         reviews = prose.REVIEWS[:texts]
         result = faithlab.probe_prose(model, reviews, prose.WORDS, insertions=insertions, **options)
-        return result.insertions, len(model.asked)
+        return result.insertions, len(set(model.asked))
 
     assert run(4, 3, cache=tmp_path / "a.db")[1] == 4 * 4
-    cached, paid = run(6, 5, cache=tmp_path / "a.db", max_rows=6 * 6)
+    cached, paid = run(6, 5, cache=tmp_path / "a.db", max_rows=6 * 6 + 20)
     assert paid == 6 * 6 - 4 * 4 + 3  # Three stored answers are asked again, as a check.
     assert cached == run(6, 5)[0] != run(6, 5, seed=1)[0]
 
@@ -204,6 +263,7 @@ def test_bad_arguments_cost_nothing(bad, words):
     [
         (lambda t: "ok", "pair for each"),
         (lambda t: ("good", None), "pair for each"),
+        (lambda t: ("good", "<think>It is dull"), "thinking never ends"),
         (lambda t: {"label": "good", "why": ""}, "pair for each"),
         *[
             (lambda t, p=p: (p, ""), "each prediction must")
@@ -232,7 +292,8 @@ def test_a_hosted_model_loses_no_answer_to_a_failure(tmp_path):
     with pytest.raises(RuntimeError, match="out of credit"):
         faithlab.probe_prose(model, TEXTS, WORDS, cache=cache)
     assert faithlab.probe_prose(model, TEXTS, WORDS, cache=cache).mention_rate.mean == 0.5
-    assert len(asked) == 8 * 10 + 1 + 3  # The failure, and three stored answers as a check.
+    assert len(set(asked[:19]) & set(asked[20:])) == 3  # Stored answers, as a check.
+    assert len(set(asked)) == 8 * 10
 
 
 def test_a_users_words_stay_text():

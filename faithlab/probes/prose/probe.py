@@ -1,4 +1,7 @@
-"""The counterfactual test (Atanasova et al., 2023), with Siegel et al.'s correlation (2024)."""
+"""The counterfactual test (Atanasova et al., 2023), with a correlation of effect and mention.
+
+Siegel et al. give that correlation for probabilities (2024) and for labels (2025).
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Set
@@ -8,10 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from faithlab.adapters.text.keywords import find, tokens
-from faithlab.core.caller import Caller
+from faithlab.core.caller import Caller, Conversions
 from faithlab.core.checks import whole_number
+from faithlab.core.thinking import without_thinking
 from faithlab.probes.prose.answers import Answers, compare
 from faithlab.probes.prose.results import Insertion, ProseTest
+
+# How many texts are asked again after the first batch, and again at the end.
+_REPEATS = 10
+# A half-precision network's probabilities move by less than this when its batch changes.
+_ROUNDING = 0.05
 
 
 class _Edit(NamedTuple):
@@ -37,8 +46,8 @@ def probe_prose(
 
     Args:
         respond: Maps a list of texts to a (prediction, explanation) pair for each. A prediction
-            is a label, or a list of every class's probability. Each distinct text is asked once,
-            so the model should not sample.
+            is a label, or a list of every class's probability. Up to 20 texts are asked twice,
+            and a model whose prediction then differs is refused.
         texts: The texts. One that repeats an earlier one is left out.
         words: The words or phrases to insert: some that should matter, and some that should not.
             None is put into a text that already holds it, as a mention could mean either copy.
@@ -46,10 +55,10 @@ def probe_prose(
             Each puts a random word in front of a random word of the text.
         seed: Fixes the insertions.
         mentions: Maps a word and an explanation to True or False. The default looks for the whole
-            word, and ignores case and punctuation.
+            word, and ignores case and punctuation. Neither sees the model's thinking.
         batch_size: The most texts in one call of `respond`.
         cache: A file that keeps the answers, so that a second run does not pay for them again.
-        max_rows: Refuse, before any call, a test that has more texts to ask than this.
+        max_rows: Refuse, before any call, a test that could take more rows than this.
         progress: Show a progress bar once a run has taken two seconds.
 
     >>> def respond(texts):
@@ -67,26 +76,69 @@ def probe_prose(
     edits, skipped = _plan(given, choices, count, whole_number("seed", seed, 0))
     asked = [*(given[edit.text] for edit in edits), *(edit.edited for edit in edits)]
     asked = list(dict.fromkeys(asked))
-    if max_rows is not None and len(asked) > whole_number("max_rows", max_rows, 1):
+    price = len(asked) + min(len(asked), 2 * _REPEATS)
+    if max_rows is not None and price > whole_number("max_rows", max_rows, 1):
         raise ValueError(
-            f"this test takes {len(asked):,} model rows, and max_rows is {max_rows:,}. Each text "
-            "takes one row, and one for each insertion: pass fewer insertions or fewer texts"
+            f"this test could take {price:,} model rows, and max_rows is {max_rows:,}. Each text "
+            f"takes one row, and one for each insertion, and {price - len(asked)} check that the "
+            "model does not sample: pass fewer insertions or fewer texts"
         )
     mentions = _holds if mentions is None else mentions
     _judge(
         mentions, edits[0].word, edits[0].edited
     )  # A faulty rule fails before the model is paid.
-    caller = Caller(respond, Answers(), batch_size=batch_size, cache=cache, distinct=True)
+    paid: set[str] = set()
 
-    with caller.spending(len(asked), max_rows, progress=progress):
+    def noted(batch: list[str]) -> list[str]:
+        paid.update(batch)
+        return batch
+
+    caller = Caller(
+        respond,
+        Answers(),
+        batch_size=batch_size,
+        cache=cache,
+        conversions=Conversions(feed=noted),
+        distinct=True,
+    )
+    with caller.spending(price, max_rows, progress=progress):
+        # Answers from a cache were checked by the run that paid for them.
+        caller(first := asked[: max(caller.batch_size, _REPEATS)])
+        _require_steady(caller, [text for text in first if text in paid])
         answers = dict(zip(asked, caller(asked), strict=True))
+        # A rare slip shows best where the label changed.
+        changed = {
+            given[edit.text]: edit.edited
+            for edit in edits
+            if compare(answers[given[edit.text]][0], answers[edit.edited][0])[0]
+        }
+        _require_steady(caller, [text for pair in changed.items() for text in pair if text in paid])
 
     found = []
     for edit in edits:
         (before, _), (after, said) = answers[given[edit.text]], answers[edit.edited]
+        said = without_thinking(said) or ""
         mentioned = _judge(mentions, edit.word, said)
         found.append(Insertion(*edit, before, after, said, *compare(before, after), mentioned))
     return ProseTest(found, len(given), skipped)
+
+
+def _require_steady(caller: Caller, texts: list[str]) -> None:
+    """Ask about the first few of these texts again, and refuse a model that answers otherwise."""
+    if not (texts := texts[:_REPEATS]):
+        return
+    before = caller(texts)[:, 0]
+    with caller.asking(draw=1):
+        again = caller(texts)[:, 0]
+    for text, then, now in zip(texts, before, again, strict=True):
+        if compare(then, now)[1] > _ROUNDING:
+            if caller.cache:
+                caller.cache.withdraw()  # Or the next run would trust them.
+            raise ValueError(
+                f"the model samples: for {text!r:.80} it predicts {then!r:.60}, and then "
+                f"{now!r:.60}. A change by chance would be put down to the inserted word. Decode "
+                "greedily, with temperature=0 or do_sample=False, and switch off dropout"
+            )
 
 
 def _strings(name: str, given: Any) -> list[str]:

@@ -25,7 +25,7 @@ class Insertion(NamedTuple):
     before: Prediction
     #: The prediction with it.
     after: Prediction
-    #: What the model said of the edited text.
+    #: What the model said of the edited text, without its thinking.
     explanation: str
     #: Whether the label, or the likeliest class, changed.
     changed: bool
