@@ -88,6 +88,8 @@ def _claims(body: list[Line], passages: int) -> list[Sentence]:
                 found[-1] = Sentence(found[-1].text, found[-1].cited | cited)
             elif cited:
                 raise Unreadable(f"no claim comes before {marks[0]!r:.40}")
+    if len(found) == 1:
+        return found  # It heads nothing: "**Paris**" is the whole answer.
     return [each for at, each in enumerate(found) if each.cited or at not in asides]
 
 

@@ -18,12 +18,14 @@ _SIGNS = "[]【】()<>*.!?:\"'。"
 _STAND_INS = "".join(chr(0xFDD0 + n) for n in range(len(_SIGNS)))
 _HIDE, _SHOW = str.maketrans(_SIGNS, _STAND_INS), str.maketrans(_STAND_INS, _SIGNS)
 _NO_TEXT = regex.compile(r"[\ufdd0-\ufdef\ud800-\udfff]")
-# What Markdown would take for dress: 2*3*4, x**2, __init__ and a line that opens with >5.
+# What Markdown would misread: 2*3*4, __init__, a line that opens with >5, and rows**[2]**.
 _LITERAL = regex.compile(
-    r"(?<=[A-Za-z\d])\*++(?=[A-Za-z\d])|\b__[a-z]++__\b|^>(?=[\d=])", regex.MULTILINE
+    r"(?<=[A-Za-z\d])\*++(?=[A-Za-z\d])|\b__[a-z]++__\b|^>(?=[\d=])"
+    rf"|(?<=\w)(\*\*?)(?:{MARK.pattern})++\1(?!\w)",
+    regex.MULTILINE,
 )
-_LITERALS = "".join(chr(0xFDED + n) for n in range(3))
-_SHOW |= str.maketrans(_LITERALS, "*_>")
+_SHIELDS = "\ufded\ufdee\ufdef"
+_SHIELD, _UNSHIELD = str.maketrans("*_>", _SHIELDS), str.maketrans(_SHIELDS, "*_>")
 
 # Dress that Markdown leaves: paired tags, and bold that touches a script without spaces.
 _TAGGED = regex.compile(r"<(b|i|u|em|strong)>(?! )(?P<text>[^<>]++)(?<! )</\1>")
@@ -54,17 +56,13 @@ def read_lines(text: str) -> list[Line]:
     >>> [line[:2] for line in read_lines("**Crew**\n- *Ada* rows\n  daily [2](#cite-2)")]
     [('Crew', 'heading'), ('Ada rows daily [2]', 'item')]
     """
-    text = _NO_TEXT.sub("\N{REPLACEMENT CHARACTER}", text.removeprefix("\ufeff"))
-    source = _LITERAL.sub(_literal, "\n".join(text.splitlines()))
+    text = _NO_TEXT.sub("\N{REPLACEMENT CHARACTER}", text.removeprefix("\ufeff").strip())
+    source = _LITERAL.sub(lambda match: match[0].translate(_SHIELD), "\n".join(text.splitlines()))
     tokens = _PARSER.parse(source)
     if any(token.level >= _PARSER.options["maxNesting"] - 1 for token in tokens):
         # The parser drops what lies deeper.
         tokens = _PARSER.parseInline(source)
     return [line for line in _blocks(tokens, source.split("\n")) if line.text]
-
-
-def _literal(match: regex.Match[str]) -> str:
-    return str(match[0]).translate(str.maketrans("*_>", _LITERALS))
 
 
 def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Line]:
@@ -74,7 +72,7 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Line]:
     for at, token in enumerate(tokens):
         parent = tokens[at - 1]
         if token.type == "fence":
-            yield _line(token.content.translate(_HIDE), "code")
+            yield _fenced(token)
         elif token.type == "list_item_open" and token.info:
             # "1820. It opened then." and "42." are not items of a list.
             if int(token.info) - 1 in counted and tokens[at + 1].type != "list_item_close":
@@ -97,6 +95,14 @@ def _blocks(tokens: list[Token], source: list[str]) -> Iterator[Line]:
         elif token.type == "inline":
             listed = at > 1 and tokens[at - 2].type == "list_item_open"
             yield from _paragraph(token, parent, "item" if listed else "text")
+
+
+def _fenced(token: Token) -> Line:
+    """A fence that is never closed may have swallowed prose, so it is reported as a row is."""
+    start, end = token.map or (0, 0)
+    closed = end - start == len(token.content.splitlines()) + 2
+    code = token.content if closed else f"{token.info} {token.content}"
+    return _line(code.translate(_UNSHIELD).translate(_HIDE), "code" if closed else "row")
 
 
 def _cell(token: Token) -> str:
@@ -146,8 +152,10 @@ def _inline(token: Token) -> Iterator[Line]:
     link: list[str] | None = None
     bold, all_bold = 0, True
     for child in [*(token.children or []), Token("softbreak", "", 0)]:
-        text = child.content.translate(_HIDE) if child.type == "code_inline" else child.content
-        if child.type == "image" and regex.fullmatch(ITEMS, text):
+        text = child.content.translate(_UNSHIELD)
+        if child.type == "code_inline":
+            text = text.translate(_HIDE)
+        elif child.type == "image" and regex.fullmatch(ITEMS, text):
             text = f"![{text}]"  # An exclamation, and then a mark as a link.
         if child.tag == "strong":
             bold += child.nesting

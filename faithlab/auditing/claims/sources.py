@@ -19,6 +19,8 @@ _CREDIT = regex.compile(
     rf"(?:(?<=[:：] ?)|(?:{MARK.pattern}|\W)++$)"
 )
 _FOOTNOTE = regex.compile(rf"(?:{MARK.pattern}|\[\^[^\[\]]++\]):")
+# Prose that opens with a mark: "[1] says that it is old." and "[1] It is old [2]."
+_SUBJECT = regex.compile(rf"{MARK.pattern}(?: \p{{Ll}}++ .*\.|.*\w\.? ?{MARK.pattern}\.?)$")
 _URL = regex.compile(r"https?://\S+")
 
 
@@ -26,15 +28,18 @@ def sort_out(lines: list[Line]) -> Iterator[Line]:
     """The same lines, with those that only name sources as kind "source" or "credit"."""
     inline = [at for at, line in enumerate(lines) if MARK.search(line.text) and not _entry(line)]
     cited = {number for at in inline for number in _numbers(lines[at].text)}
+    closing = lines[inline[-1] + 1 :] if inline else []
+    repeated = bool(cited) and cited <= _numbers(" ".join(line.text for line in closing))
+    last_prose = max((at for at in inline if not _listed(lines[at])), default=-1)
     listing = after_prose = False
     for at, line in enumerate(lines):
         if _HEADING.fullmatch(line.text) and any(map(_listed, lines[at + 1 : at + 2])):
             listing = source = True
         elif listing and _listed(line):
-            source = not _claims(line)
+            source = not _claims(line, closing=at > last_prose)
         elif after_prose and _entry(line) and (not inline or at > inline[-1]):
             # A list without a heading: it has links, or repeats the marks above it.
-            listing = source = _linked(line) or bool(cited & _numbers(line.text))
+            listing = source = _linked(line) or repeated
         else:
             listing = source = False
         footnote = (after_prose or cited) and _FOOTNOTE.match(line.text)
@@ -71,14 +76,16 @@ def _labelled_link(line: Line) -> bool:
 
 def _entry(line: Line) -> bool:
     """Whether it has the shape of a source: a mark and then a name, or links alone."""
-    return _only_links(line) or (bool(MARK.match(line.text)) and _words(line.text))
+    named = MARK.match(line.text) and _words(line.text) and not _SUBJECT.match(line.text)
+    return bool(named) or _only_links(line)
 
 
 def _listed(line: Line) -> bool:
     return line.kind in ("item", "row") or _entry(line)
 
 
-def _claims(line: Line) -> bool:
-    """Whether a line under "Sources" is a cited sentence, as in an answer on sources of iron."""
-    ended = regex.search(r"\p{STerm} ?$", MARK.sub("", line.text))
-    return bool(ended and MARK.search(line.text)) and not _entry(line) and not _linked(line)
+def _claims(line: Line, closing: bool) -> bool:
+    """Whether a line under "Sources" is a cited claim, as in an answer on sources of iron."""
+    if _entry(line) or _linked(line) or not MARK.search(line.text):
+        return False
+    return not closing or bool(regex.search(r"\p{STerm} ?$", MARK.sub("", line.text)))

@@ -21,7 +21,8 @@ _RUN = regex.compile(rf" ?(?:[(（](?i:(?:sources?|see):? )?{_MARKS}[)）]|{_MAR
 _CLOSERS = r"[\p{Pe}\p{Pf}\"']{0,3}"
 _AFTER_STOP = regex.compile(rf"(?<=\p{{STerm}}{_CLOSERS})")
 _FULL_STOP = regex.compile(rf"\.{_CLOSERS}(?= |$)")
-_OPENING = regex.compile(r" ?[\p{Lu}\p{Lo}\d]")
+# After "the U.S. [1]", a capital says nothing.
+_OPENING = regex.compile(r"(?<!\.\p{L}\.) ?[\p{Lu}\p{Lo}\d]")
 # Cuts in doubt: "40 lbs.| of", "Vol.| 3", "Steps: 1.| Mix" and "「行く。」|と言った".
 _DOUBT = regex.compile(
     r" ?[\p{Ll},;:]|(?<=\b\p{L}{1,6}\.) [$€£]?\d|(?<=(?:^|[:\p{STerm}] )\d\d?\.)|(?<=」)と"
@@ -59,7 +60,7 @@ def _lifted(line: str) -> tuple[str, dict[int, list[str]]]:
         length, start = length + len(parts[-1]), run.end()
         marks.setdefault(length, []).extend(mark[0] for mark in MARK.finditer(run[0]))
         after = line[start : start + 1]
-        if after == "." and _AFTER_STOP.match(line, run.start()):
+        if (after == "." and _AFTER_STOP.match(line, run.start())) or (after == ":" and not length):
             start += 1
         elif after.isascii() and after.isalnum() and line[run.start() - 1].isascii():
             parts.append(" ")
