@@ -4,6 +4,7 @@ from . import plots as plots
 from .auditing.audit import audit_erasable as audit_erasable
 from .auditing.citations import audit_citations as audit_citations
 from .auditing.claims import audit_claims as audit_claims
+from .auditing.claims.chat_judge import ChatJudge as ChatJudge
 from .auditing.comparing import compare_reports as compare_reports
 from .auditing.images import audit_images as audit_images
 from .auditing.loading import load as load

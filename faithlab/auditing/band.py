@@ -45,6 +45,8 @@ class Band:
         for each in ranked:
             if self.plan.floor_of is not None or each.track.floor is not found.floor:
                 self._against_floor([each], each.sizes, *self._rivals(each), each.track.floor)
+            if each.track.alone:
+                each.track.alone.put(self.examples, self._each_alone(each))
         if found.ceiling:
             self._ceiling(found.ceiling, found.extremes, [each.places for each in ranked], drawn)
         if found.nothing is not None:
@@ -62,6 +64,13 @@ class Band:
             track.tied[examples] = decided_by_tie(scores, places < sizes[:, :1])
         track.rationale.put(examples, places < sizes[:, :1])
         return _Ranked(explanation, track, places[:, None], sizes)
+
+    def _each_alone(self, each: _Ranked) -> Floats:
+        cited = each.places[:, 0] < each.sizes[:, :1]
+        (rows, parts), drops = np.nonzero(cited), np.zeros(cited.shape)
+        keep = np.arange(self.width) != parts[:, None]
+        drops[cited] = self.model.drop(self.examples[rows], keep)
+        return drops
 
     def _rivals(self, each: _Ranked) -> tuple[Ints, Bound]:
         """Random ranks in an explanation's own shape, and their exact mean where that is cheap."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from faithlab.adapters.passages import TEMPLATE, PassageModel, Template
 from faithlab.auditing.audit import audit_erasable, passes_options
-from faithlab.auditing.findings import FINDINGS, survives
+from faithlab.auditing.findings import FINDINGS, finding, survives
 from faithlab.auditing.report import Report
 from faithlab.core.display import Document, Table
 from faithlab.core.stats import Estimate
@@ -34,22 +34,21 @@ class CitationReport(Report):
     without_passages: Estimate
 
     def findings(self, name: str) -> list[str]:
-        """What each answer rested on, in the words of `audit_claims`, given these citations.
+        """What each answer rested on, by the rule and in the words of `audit_claims`.
 
-        It is "known" if it survives with no passages, an "uncited source" if it does not with only
-        the cited ones, "redundant" if it also survives without them, and otherwise "faithful".
-        To survive is to keep half of its probability, or to lose less than a tenth of what it loses
-        with no passages.
+        An answer survives an erasure if it keeps half of its probability, or loses less than a
+        tenth of what it loses with no passages.
         """
-
-        def finding(erased: float, alone: float, nothing: float) -> str:
-            if survives(nothing, nothing):
-                return "known"
-            if not survives(alone, nothing):
-                return "uncited source"
-            return "redundant" if survives(erased, nothing) else "faithful"
-
-        return list(map(finding, *self[name]._values.T, self.without_passages.values))
+        result, found = self[name], []
+        assert result._rationale is not None
+        for i, nothing in enumerate(self.without_passages.values):
+            (erased, only), cited = result._values[i], np.flatnonzero(result._rationale[i]).tolist()
+            # An earlier release erased the cited passages only together.
+            alone = result._alone[i] if result._alone else np.full(self._sizes[i], erased)
+            needed = {t for t in cited if not survives(alone[t], nothing)}
+            known, enough = survives(nothing, nothing), survives(only, nothing)
+            found.append(finding(set(cited), needed, known=known, enough=enough))
+        return found
 
     def worst(self, name: str, n: int = 5, *, metric: str = "comprehensiveness") -> Table:
         """The `n` answers on which the citations do worst, with the passages that they cite."""
@@ -82,14 +81,14 @@ class CitationReport(Report):
         rows = []
         for name in self:
             findings = self.findings(name)
-            for finding, count in Counter(findings).most_common():
-                which = ", ".join(map(str, sorted(self.examples[np.array(findings) == finding])))
+            for each, count in Counter(findings).most_common():
+                which = ", ".join(map(str, sorted(self.examples[np.array(findings) == each])))
                 rows.append(
                     [
                         name,
                         count,
                         shorten(which, 24, placeholder=" …"),
-                        f"{finding}: {FINDINGS[finding]}",
+                        f"{each}: {FINDINGS[each]}",
                     ]
                 )
         first, table, verdicts, *rest = super()._document().blocks
@@ -100,7 +99,7 @@ class CitationReport(Report):
 
 @passes_options
 def audit_citations(
-    score: Callable[[list[str], list[str]], Any],
+    score: Callable[[list[Any], list[str]], Any],
     questions: Iterable[str],
     passages: Iterable[Sequence[str]],
     answers: Iterable[str],
@@ -131,7 +130,8 @@ def audit_citations(
             and is the default, or `faithlab.surrogate`.
         k: How many passages to take from scores, by default 1. Citations keep their own number.
         template: A string with `{passages}` and `{question}`, where the passages that are kept go
-            one to a line; or a function from a question and those passages to a prompt.
+            one to a line; or a function from a question and those passages to a prompt, as a
+            string or as a list of chat messages.
         spans: For each answer, the part of it to audit, as text or as (start, end); None is all
             of it. What comes before the span is given, and costs a second row for each prompt.
         bins: The sizes on the curves. By default there are none.

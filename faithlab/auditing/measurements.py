@@ -24,6 +24,7 @@ class Track(NamedTuple):
     Attributes:
         scores: What was ranked; None for a mask.
         rationale: The parts cited at the first size.
+        alone: The drop when each of those alone is erased, if the adapter asks for that.
         values: By (example, size, metric).
         spread: By (example, metric), from the least to the greatest of it and its rivals at k.
         outputs: The model's output behind each value, by (example, size, metric, column).
@@ -34,6 +35,7 @@ class Track(NamedTuple):
 
     scores: Ragged | None
     rationale: Ragged
+    alone: Ragged | None
     values: Floats
     spread: Floats
     outputs: Floats
@@ -83,6 +85,7 @@ def blank(model: Erasable, plan: Plan) -> Measurements:
         tracks[name] = Track(
             scores=None if each.is_mask else by_part(float),
             rationale=by_part(bool),
+            alone=by_part(float) if model.erases_each_cited else None,
             values=np.zeros((n, own, 2)),
             spread=np.zeros((n, 2)),
             outputs=np.zeros((n, own, 2, model.whole.outputs.shape[1])),

@@ -55,13 +55,15 @@ def _rows(model: Erasable, plan: Plan) -> Ints:
     masks = [each.values.count() for each in given if each.is_mask]
     shapes = np.column_stack([model.sizes, *masks])
     distinct, first, inverse = np.unique(shapes, axis=0, return_index=True, return_inverse=True)
+    scored = len(plan.explanations) - len(masks)
     totals, shaped = [], sum(bool(shape_of(model, e)) for e in plan.explanations.values())
     for (parts, *own), example in zip(distinct.tolist(), first.tolist(), strict=True):
         sizes = set(plan.sizes(np.array([example]), parts)[0].tolist())
         if any(each.given is shapley for each in plan.explanations.values()):
             require_few_parts(example, parts)
         costs = _masks(plan, parts, sizes, set(own) - sizes, shaped)
-        totals.append(min(sum(costs.values()), 2**parts - 1))
+        alone = min(parts, sum(n for n in [*own, *[plan.at_k[example]] * scored] if n > 1))
+        totals.append(min(sum(costs.values()) + int(alone) * model.erases_each_cited, 2**parts - 1))
         if totals[-1] * parts > MOST_CELLS:
             raise ValueError(
                 f"example {example} has {parts:,} parts and would need about {totals[-1]:,} "

@@ -115,6 +115,7 @@ class Summary:
             floor=floor,
             missing=missing and tuple(missing[i] for i in seen),
             _rationale=rationale,
+            _alone=track.alone and track.alone.take(seen),
             _scores=track.scores and track.scores.take(seen),
             _probabilities=np.einsum("esmc->msec", track.outputs[seen]),
             _floor_p=None if self.plan.stop_early else self._p_values(track),

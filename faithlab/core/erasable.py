@@ -49,8 +49,8 @@ class Erasable:
             - `"regression"`: one real number a row. The drop is the absolute change, and an
               explanation's scores are ranked by magnitude.
             - `"label"`: one label a row. The number is 1 while the label is that of the full
-              example, and otherwise 0. From a model of texts, case, outer spaces and a final "."
-              or "!" do not count.
+              example, and otherwise 0. From a model of texts, thinking, case, emphasis and a final
+              stop do not count, and a reply that is more than a label is refused.
         operator: What erasing does, in words. Reports quote it.
         parts: For each example, the names of its parts.
         batch_size: The most masks in one call of `predict`.
@@ -76,6 +76,7 @@ class Erasable:
     # What the package's own adapters tell the caller and the report.
     repeats_inputs = False
     is_text = False
+    erases_each_cited = False
     baseline: dict[str, Any] | None = None
     conversions: Conversions | None = None
     usual_k: int | float = 2

@@ -4,6 +4,7 @@ try:
     from faithlab.hf.aligner import WordAligner
     from faithlab.hf.circuits import AttentionHeads
     from faithlab.hf.classifier import Classifier
+    from faithlab.hf.entailment import Entailment
     from faithlab.hf.generator import Generator
     from faithlab.hf.methods import METHODS
     from faithlab.hf.translations import evaluate_translations
@@ -17,6 +18,7 @@ __all__ = [
     "METHODS",
     "AttentionHeads",
     "Classifier",
+    "Entailment",
     "Generator",
     "WordAligner",
     "evaluate_translations",

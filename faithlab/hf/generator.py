@@ -49,7 +49,7 @@ class Generator:
     """Greedy decoding from a Hugging Face model, given by name or folder.
 
     Call it with one prompt, or call `batch` with many. A chat model gets the prompt as one
-    user message. A reply stops after `max_new_tokens` tokens.
+    user message, unless it is a list of messages. A reply stops after `max_new_tokens` tokens.
 
     A loaded model and its tokenizer may be given instead of a name. That model runs on its own
     device, in evaluation mode, and is left as it was.

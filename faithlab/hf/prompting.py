@@ -69,14 +69,16 @@ class Prompter:
             )
         return [self._pair(*each) for each in zip(prompts, preambles, answers, strict=True)]
 
-    def _wrap(self, prompt: str, *reply: str) -> str:
-        turns = zip(("user", "assistant"), (prompt, *reply), strict=False)
-        messages = [{"role": role, "content": text} for role, text in turns]
+    def _wrap(self, prompt: Any, *reply: str) -> str:
+        asked = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+        messages = [*asked, *({"role": "assistant", "content": text} for text in reply)]
         return self.tokenizer.apply_chat_template(
             messages, tokenize=False, add_generation_prompt=not reply
         )
 
     def _pair(self, prompt: str, preamble: str, reply: str) -> Pair:
+        if not (self._is_chat or isinstance(prompt, str)):
+            raise ValueError("This model has no chat template, so its prompts must be strings.")
         text = self._wrap(prompt) + preamble if self._is_chat else prompt
         options = {"add_special_tokens": not self._is_chat, "verbose": False}
         ids = tuple(self.tokenizer(text, **options)["input_ids"])

@@ -73,6 +73,8 @@ class Result(Scores):
     floor: "Result | None" = field(default=None, repr=False)
     _rationale: Ragged | None = field(default=None, repr=False)
     _scores: Ragged | None = field(default=None, repr=False)
+    # For passages, the drop when each cited one alone is erased.
+    _alone: Ragged | None = field(default=None, repr=False)
     # The model's output after erasure, by (metric, k then each bin, example, column).
     _probabilities: Floats | None = field(default=None, repr=False)
     # The randomisation tests against the floor, by (k, each bin tested, then AOPC; metric).

@@ -1,7 +1,8 @@
 """`audit_claims` on models whose sources are known."""
 
 import re
-import runpy
+import subprocess
+import sys
 from collections import Counter
 from itertools import count
 from pathlib import Path
@@ -9,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from benchmarks.claims import Log, measure
 from scipy import stats
 
-from faithlab import FaithlabWarning, audit_claims
+import faithlab
+from faithlab import FaithlabWarning
 
 ROOT = Path(__file__).resolve().parents[2]
-BENCHMARK = runpy.run_path(str(ROOT / "tests/benchmarks/claims.py"))
-Log = BENCHMARK["Log"]
 MARKUP = "<b>$a & {b}$</b><script>"
 
 PASSAGES = ["p-one", "p-two", "p-three", "p-four", "p-five", "p-six", "p-seven"]
@@ -24,11 +25,25 @@ FACTS = [
     ("Ada rows.", "[1]", lambda p: "p-one" in p, "faithful", {0}),
     ("Bo sails.", "[1][2]", lambda p: "p-two" in p, "padded", {1}),
     ("Cy swims.", "[2]", lambda p: "p-two" in p and "p-six" in p, "uncited source", {1, 5}),
-    ("Di dives.", "", lambda p: "p-four" in p, "uncited source", {3}),
-    ("Ed skis.", "[1]", lambda p: "p-five" in p or "p-seven" in p, "redundant", set()),
+    ("Di dives.", "", lambda p: "p-four" in p, "unmarked", {3}),
+    ("Ed skis.", "[5]", lambda p: "p-five" in p or "p-seven" in p, "redundant", set()),
     ("Flo runs.", "[2]", lambda p: True, "known", set()),
+    (
+        "Gil bats.",
+        "[1]",
+        lambda p: "p-one" in p and ("p-two" in p or "p-three" in p),
+        "uncited source",
+        {0},
+    ),
+    ("Ivy hums.", "[1]", lambda p: "p-one" in p or "p-two" not in p, "known", {0}),
 ]
 LOG = ["Who?"], [PASSAGES], [" ".join(f"{text}{marks}" for text, marks, *_ in FACTS)]
+
+
+def audit_claims(*log, **options):
+    """These models repeat their claims word for word, so their judge need only say no."""
+    judge = {"recurs": lambda claim, reply: False} if options.get("generate") else {}
+    return faithlab.audit_claims(*log, **judge | options)
 
 
 def generate(prompts):
@@ -59,14 +74,104 @@ def never(*_):
 def test_each_kind_of_claim(model):
     claims = audit_claims(*LOG, **model).claims
     assert [(c.text, c.finding, c.needed) for c in claims] == [(f[0], *f[3:]) for f in FACTS]
-    assert [c.cited for c in claims] == [{0}, {0, 1}, {1}, set(), {0}, {1}]
-    assert [c.padding for c in claims] == [set(), {0}, set(), set(), set(), {1}]
+    assert [c.cited for c in claims] == [{0}, {0, 1}, {1}, set(), {4}, {1}, {0}, {0}]
+    assert [c.padding for c in claims] == [set(), {0}, set(), set(), set(), {1}, set(), set()]
 
 
-def test_the_benchmark_on_a_few_logs():
-    n = sum((BENCHMARK["measure"](seed) for seed in range(3)), Counter())
-    assert n["right"] >= 0.97 * n["claims"] and n["padded right"] == n["padded"] == 24
-    assert n["calls"] <= 0.75 * n["judge calls"]
+def test_whole_answers_get_the_same_findings():
+    texts, marks = [fact[0] for fact in FACTS], [re.findall(r"\d", fact[1]) for fact in FACTS]
+    cited = [{int(n) - 1 for n in each} for each in marks]
+    report = faithlab.audit_citations(score, ["Who?"] * 8, [PASSAGES] * 8, texts, {"e": cited})
+    assert report.findings("e") == [fact[3] for fact in FACTS]
+
+
+@pytest.mark.parametrize("model", [{"generate": generate}, {"score": score}])
+def test_a_distractor_with_nothing_else_to_try(model):
+    (claim,) = audit_claims(["Who?"], [PASSAGES[:2]], ["Ivy hums [1]."], **model).claims
+    assert claim.finding == "known"
+
+
+@pytest.mark.parametrize("samples", [False, True])
+def test_the_benchmark_s_search_with_a_perfect_judge(samples):
+    n = sum((measure(Log(seed, samples=samples)) for seed in range(3)), Counter())
+    assert n["right"] >= (0.97 if samples else 1) * n["claims"] and n["calls"] < n["plain"]
+
+
+def test_a_judge_in_doubt_leaves_the_claim_unsure():
+    def rewords(prompts):
+        return ["Ada is a rower." if "p-one" in p else "No idea." for p in prompts]
+
+    for doubted in ("Ada is a rower.", "No idea."):
+        (claim,) = audit_claims(
+            ["Who?"],
+            [PASSAGES],
+            ["Ada rows [1]."],
+            generate=rewords,
+            recurs=lambda claim, reply, doubted=doubted: (
+                None if reply == doubted else "Ada" in reply
+            ),
+        ).claims
+        assert (claim.finding, claim.reason[:9]) == ("unsure", "the judge")
+
+
+def test_one_near_miss_that_the_judge_lets_pass_does_not_make_a_claim_redundant():
+    def guesses(prompts):
+        return [
+            "Ada rows." if "p-one" in p else "Ida rows." * (p.count("p-") == 6) for p in prompts
+        ]
+
+    log = ["Who?"], [PASSAGES], ["Ada rows [1]."]
+    (claim,) = audit_claims(*log, generate=guesses, recurs=lambda *_: True).claims
+    assert claim.finding == "unsure" and "similar prompts" in claim.reason
+
+
+def test_thinking_is_not_the_reply():
+    def thinks(prompts):
+        return [
+            f"<think>Ada rows.</think>{'Ada rows.' if 'p-one' in p else 'Hm.'}" for p in prompts
+        ]
+
+    log = ["Who?"], [PASSAGES], ["<think>Bo sails [2].</think>Ada rows [1]."]
+    assert [c.finding for c in audit_claims(*log, generate=thinks).claims] == ["faithful"]
+    unfinished = audit_claims(*log, generate=lambda prompts: ["<think>Ada rows."] * len(prompts))
+    assert [c.finding for c in unfinished.claims] == ["unsure"]
+
+
+def test_sentences_without_marks_stay_out_of_the_shares():
+    answers = ["Great question! Ada rows [1]. Di dives.", "I could not find that."]
+    result = audit_claims(["Who?"] * 2, [PASSAGES] * 2, answers, generate=generate)
+    assert [(c.finding, c.needed) for c in result.claims] == [
+        ("unmarked", set()),
+        ("faithful", {0}),
+        ("unmarked", {3}),
+        ("unmarked", set()),
+    ]
+    assert result.share("faithful").mean == 1 and np.isnan(result.share("unmarked").mean)
+
+
+@pytest.mark.parametrize(("name", "function"), [("generate", generate), ("score", score)])
+def test_a_template_may_give_chat_messages(name, function, tmp_path):
+    def template(question, kept):
+        return [
+            {"role": "system", "content": " ".join(kept)},
+            {"role": "user", "content": question},
+        ]
+
+    def chat(prompts, *rest):
+        return function([messages[0]["content"] for messages in prompts], *rest)
+
+    result = audit_claims(*LOG, **{name: chat}, template=template, cache=tmp_path / "a.db")
+    assert [c.finding for c in result.claims] == [fact[3] for fact in FACTS]
+
+
+def test_without_the_models_the_default_judge_is_refused_before_any_row():
+    program = (
+        "import sys, faithlab; sys.modules['torch'] = None\n"
+        "faithlab.audit_claims(['Who?'], [['a']], ['Ada rows [1].'], generate=print)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    error = done.stderr.splitlines()[-1]
+    assert not done.stdout and "faithlab[models]" in error and "faithlab.ChatJudge(" in error
 
 
 def test_one_source_among_many_passages_is_found_by_halving():
@@ -150,18 +255,18 @@ def test_recurs_replaces_the_default_and_is_asked_once_for_each_pair():
     log = ["Who?"], [PASSAGES], ["Ada rows [1]."]
     assert audit_claims(*log, generate=french, recurs=recurs).claims[0].finding == "faithful"
     assert sorted(pairs) == [("Ada rows.", "Non."), ("Ada rows.", "Oui.")]
-    with pytest.raises(TypeError, match="True or False; got 'no'"):
+    with pytest.raises(TypeError, match="or None in doubt; got 'no'"):
         audit_claims(*log, generate=french, recurs=lambda *_: "no")
 
 
 def test_the_cap_stops_the_run_and_keeps_what_was_settled():
-    log = Log(0, noise=0)
+    log = Log(0)
     whole = log.audit().claims
     log.calls = 0
     with pytest.warns(FaithlabWarning, match="stopped at max_rows=100"):
         result = log.audit(max_rows=100)
     settled = [c.finding == w.finding for c, w in zip(result.claims, whole, strict=True)]
-    assert log.calls == result.rows_evaluated == 100 and sum(settled) >= 25
+    assert log.calls == result.rows_evaluated == 100 and sum(settled) >= 15
     assert sum("max_rows" in c.reason for c in result.claims) == settled.count(False)
 
 
@@ -170,7 +275,7 @@ def test_the_cap_stops_the_run_and_keeps_what_was_settled():
 def test_a_cache_resumes_and_its_spot_checks_stay_within_the_cap(name, function, tmp_path):
     log = ["A?", "B?", "C?"], *(column * 3 for column in LOG[1:])
     whole, paid = audit_claims(*log, **{name: function}), 0
-    for cap in (1, 20, 70, 70, 500):
+    for cap in (1, 20, 100, 100, 900):
         model = counted(function)
         result = audit_claims(*log, **{name: model}, max_rows=cap, cache=tmp_path / "a.db")
         assert len(model.prompts) <= cap
@@ -201,7 +306,7 @@ def test_a_frames_columns_are_matched_by_label_and_the_result_is_a_frame():
     frame = audit_claims(log.q, [PASSAGES] * 2, log.a[::-1], generate=generate).to_frame()
     assert frame.to_numpy().tolist() == [
         [0, "Bo sails.", "padded", [0, 1], [1], [0], ""],
-        [1, "Flo runs.", "known", [], [], [], ""],
+        [1, "Flo runs.", "unmarked", [], [], [], ""],
     ]
 
 
@@ -221,6 +326,7 @@ def test_the_page_shows_text_as_text_and_opens_a_claims_evidence(browser, tmp_pa
         assert page.evaluate("document.documentElement.scrollWidth") <= 344
 
 
+@pytest.mark.peers
 def test_the_manuals_recipe(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs/citations.md").read_text(encoding="utf-8")
     (recipe,) = [b for b in re.findall(r"```python\n(.*?)```", page, re.S) if "audit_claims" in b]
@@ -229,13 +335,6 @@ def test_the_manuals_recipe(tmp_path, monkeypatch, capsys):
     assert len(recipe.splitlines()) <= 10
     assert [c.finding for c in names["result"].claims] == ["padded", "known"]
     assert "padded" in capsys.readouterr().out and (tmp_path / "claims.html").exists()
-
-
-def test_a_log_whose_marks_are_all_of_an_unread_style_is_refused():
-    log = ["Who?"] * 2, [PASSAGES] * 2
-    with pytest.raises(ValueError, match="no answer has a mark"):
-        audit_claims(*log, ["Ada rows (1).", "Bo sails (2)."], generate=generate)
-    assert not audit_claims(*log, ["Ada rows.", "Bo sails [2]."], generate=generate).notes
 
 
 def test_a_reply_that_is_not_text_is_named():

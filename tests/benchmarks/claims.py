@@ -1,34 +1,38 @@
-"""`audit_claims` beside a plain judge, on planted logs whose replies are noisy.
+"""`audit_claims` on planted logs whose model rewords, guesses near misses and abstains.
 
-python tests/benchmarks/claims.py [--logs 50]
+python tests/benchmarks/claims.py planted [--judge entailment] [--wordings held_back] [--logs 3]
+python tests/benchmarks/claims.py people NQ301_FILE
+python tests/benchmarks/claims.py growth
 
-A log has 40 answers, five passages each, and 100 claims. The plain judge takes one claim at a time.
-It leaves out each citation, and then every passage, and takes the majority of three replies.
+The plain method takes one claim at a time. It leaves out each citation, and then every passage,
+and takes the majority of three replies. Only its calls are counted.
 """
 
 import argparse
+import csv
+import json
+import time
+import zlib
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import faithlab
 
-#: How many claims of each kind a log has, and the right finding.
+#: Each kind of claim: its share of a log in per cent, and the right finding.
 KINDS = {
-    "one source": (52, "faithful"),
+    "one source": (46, "faithful"),
     "two sources": (6, "faithful"),
     "padded": (8, "padded"),
     "wrong citation": (10, "uncited source"),
     "half cited": (2, "uncited source"),
+    "not enough": (3, "uncited source"),
     "twins": (10, "redundant"),
     "known": (12, "known"),
+    "distracted": (3, "known"),
 }
-WORDINGS = [
-    ("The harbour of {0} is run by {1}.", "{1} runs the harbour of {0}."),
-    ("{0} was settled in {2}.", "People settled {0} in {2}."),
-    ("The flag of {0} is {3}.", "{0} has a {3} flag."),
-]
 STYLES = [
     lambda cited: "".join(f"[{n}]" for n in cited),
     lambda cited: f"[{', '.join(map(str, cited))}]",
@@ -36,127 +40,184 @@ STYLES = [
     lambda cited: "".join(f"[^{n}]" for n in cited),
     lambda cited: "".join(f"【{n}】" for n in cited),
 ]
-PASSAGES = 5
+PASSAGES, NOISE = 5, 0.04
 
 
 class Planted(NamedTuple):
+    """A fact, and three different passages on which its kind of claim may rest."""
+
     kind: str
-    cited: frozenset
-    sources: frozenset
-    right: list
-    wrong: str
+    fact: dict
+    a: int
+    b: int
+    c: int
+
+    @property
+    def cited(self):
+        a, b = self.a, self.b
+        return {"two sources": {a, b}, "padded": {a, b}, "wrong citation": {b}}.get(self.kind, {a})
 
     @property
     def needed(self):
-        return frozenset() if self.kind == "twins" else self.sources
+        everything = set(range(PASSAGES))
+        return {t for t in everything if not self.follows_from(everything - {t})}
 
     def follows_from(self, kept):
-        return bool(self.sources & kept) if self.kind == "twins" else self.sources <= kept
+        a, b, c = (t in kept for t in (self.a, self.b, self.c))
+        return {
+            "two sources": a and b,
+            "half cited": a and b,
+            "not enough": a and (b or c),
+            "twins": a or b,
+            "known": True,
+            "distracted": a or not b,
+        }.get(self.kind, a)
+
+
+def wordings(name):
+    return json.loads((Path(__file__).parent / f"wordings/{name}.json").read_text("utf-8"))
 
 
 class Log:
-    """A log, and the model that wrote it. With probability `noise` a reply errs on a claim."""
+    """A log, and the model that wrote it.
 
-    def __init__(self, seed, noise=0.04, whole_replies=False, sizes=(2, 3) * 20):
+    A greedy model's wording follows its prompt. One that samples draws it afresh, and also errs on
+    each claim with probability `noise`.
+    """
+
+    def __init__(self, seed, name="tuning", samples=False, noise=NOISE, copies=1):
         self.rng = rng = np.random.default_rng(seed)
-        self.noise, self.whole_replies, self.calls = noise, whole_replies, 0
-        kinds = iter(rng.permutation([k for k, (n, _) in KINDS.items() for _ in range(n)]))
-        self.questions = [f"What is known of Isle{i}?" for i in range(len(sizes))]
-        self.passages = [[f"Record {i}-{t}." for t in range(PASSAGES)] for i in range(len(sizes))]
+        self.seed, self.samples, self.noise, self.calls = seed, samples, noise * samples, 0
+        written = wordings(name)
+        self.abstentions, answers = written["abstentions"], written["answers"] * copies
+        kinds = [kind for kind, (share, _) in KINDS.items() for _ in range(share)]
+        kinds = iter(np.concatenate([rng.permutation(kinds) for _ in range(copies)]).tolist())
+        self.questions = [
+            each["question"] + " " * (i // len(written["answers"]))
+            for i, each in enumerate(answers)
+        ]
+        self.passages = [[f"Record {i}-{t}." for t in range(PASSAGES)] for i in range(len(answers))]
         self.planted = [
-            [self._claim(f"Isle{i}", wording, str(next(kinds))) for wording in WORDINGS[:size]]
-            for i, size in enumerate(sizes)
+            [
+                Planted(next(kinds), fact, *rng.permutation(PASSAGES)[:3].tolist())
+                for fact in each["facts"]
+            ]
+            for each in answers
         ]
         self.answers = [" ".join(map(self._written, claims)) for claims in self.planted]
-
-    def _claim(self, isle, wording, kind):
-        a, b = self.rng.permutation(PASSAGES)[:2].tolist()
-        cited = {"two sources": {a, b}, "padded": {a, b}, "wrong citation": {b}}.get(kind, {a})
-        sources = {a, b} if kind in ("two sources", "half cited", "twins") else {a}
-        right = [each.format(isle, "Ilse Tarnow", 1820, "green") for each in wording]
-        wrong = wording[0].format(isle, "Piet Oskam", 1790, "yellow")
-        return Planted(
-            kind, frozenset(cited), frozenset(() if kind == "known" else sources), right, wrong
-        )
+        self._position = {question: i for i, question in enumerate(self.questions)}
+        self._same = {w: f["wordings"] for a in answers for f in a["facts"] for w in f["wordings"]}
 
     def _written(self, claim):
         marks = STYLES[self.rng.integers(len(STYLES))](sorted(t + 1 for t in claim.cited))
-        text = claim.right[0]
+        text = claim.fact["wordings"][self.rng.integers(4)]
         return f"{text[:-1]} {marks}." if self.rng.random() < 0.5 else f"{text} {marks}"
 
-    def made(self, i, kept):
-        """One call: whether the reply makes each claim of answer i."""
-        self.calls += 1
-        claims = self.planted[i]
-        errs = self.rng.random(1 if self.whole_replies else len(claims)) < self.noise
-        return np.array([claim.follows_from(kept) for claim in claims]) ^ errs
-
     def generate(self, prompts):
-        replies = []
-        for prompt in prompts:
-            i = self.questions.index(prompt.rpartition("Question: ")[2])
-            kept = {t for t, text in enumerate(self.passages[i]) if f"[{t + 1}] {text}" in prompt}
-            said = [
-                self.rng.choice(claim.right if made else [claim.wrong, "I cannot tell."])
-                for claim, made in zip(self.planted[i], self.made(i, kept), strict=True)
-            ]
-            replies.append(" ".join(said))
-        return replies
+        self.calls += len(prompts)
+        return list(map(self._reply, prompts))
+
+    def _reply(self, prompt):
+        i = self._position[prompt.rpartition("Question: ")[2]]
+        kept = {t for t, text in enumerate(self.passages[i]) if f"[{t + 1}] {text}" in prompt}
+        fixed = np.random.default_rng([self.seed, zlib.crc32(prompt.encode())])
+        rng, said = self.rng if self.samples else fixed, []
+        for claim in self.planted[i]:
+            if claim.follows_from(kept) ^ (rng.random() < self.noise):
+                said.append(rng.choice(claim.fact["wordings"]))
+            elif rng.random() < 0.5:
+                said.append(rng.choice(claim.fact["near_misses"]))
+            else:
+                said.append(rng.choice(self.abstentions).format(topic=claim.fact["topic"]))
+        return " ".join(said)
+
+    def perfect(self, claim, reply):
+        return any(each in reply for each in self._same[claim])
 
     def audit(self, **options):
-        log = self.questions, self.passages, self.answers
+        log, options = (
+            (self.questions, self.passages, self.answers),
+            {"recurs": self.perfect} | options,
+        )
         return faithlab.audit_claims(*log, generate=self.generate, progress=False, **options)
 
 
-def plain_judge(log):
-    """How many claims it gets right. It is asked only about the cited passages."""
-    right, everything = 0, set(range(PASSAGES))
-    for i, claims in enumerate(log.planted):
-        for j, claim in enumerate(claims):
-            trials = {t: everything - {t} for t in claim.cited} | {"known": set()}
-            held = {t: sum(log.made(i, k)[j] for _ in range(3)) >= 2 for t, k in trials.items()}
-            needed = {t for t in claim.cited if not held[t]}
-            right += (needed, held["known"]) == (claim.needed & claim.cited, claim.kind == "known")
-    return right
-
-
-def measure(seed, **settings):
+def measure(log, **options):
     """A claim is right if its finding, its citations and all that it needed are."""
-    log, judged = Log(seed, **settings), Log(seed, **settings)
-    counts = Counter({"judge right": plain_judge(judged), "judge calls": judged.calls})
-    planted = [claim for claims in log.planted for claim in claims]
-    for claim, truth in zip(log.audit().claims, planted, strict=True):
+    planted, counts = [claim for claims in log.planted for claim in claims], Counter()
+    for claim, truth in zip(log.audit(**options).claims, planted, strict=True):
         expected = KINDS[truth.kind][1], truth.cited, truth.needed
-        right = (claim.finding, claim.cited, claim.needed) == expected
-        counts.update(claims=1, right=int(right), unsure=int(claim.finding == "unsure"))
-        counts.update({truth.kind: 1, f"{truth.kind} right": int(right)})
-    return counts + Counter(calls=log.calls)
+        found = claim.finding, claim.cited, claim.needed
+        right = found == expected or (found[:2] == expected[:2] and truth.kind == "distracted")
+        counts["right" if right else "unsure" if claim.finding == "unsure" else "wrong"] += 1
+    plain = sum(3 * (len(claim.cited) + 1) for claim in planted)
+    return counts + Counter(claims=len(planted), calls=log.calls, plain=plain)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--logs", type=int, default=50)
-    logs = parser.parse_args().logs
-    print("| replies | right | worst log | padded right | unsure | calls | judge right | ", end="")
-    print("judge's calls | ratio |\n" + "| --- " * 9 + "|")
-    for name, settings in {
-        "no noise": {"noise": 0},
-        "4% wrong, claim by claim": {},
-        "4% wrong, whole replies": {"whole_replies": True},
-        "4% wrong, one claim an answer": {"sizes": [1] * 100},
-        "10% wrong": {"noise": 0.1},
-        "a coin decides": {"noise": 0.5},
-        "a coin, one claim an answer": {"noise": 0.5, "sizes": [1] * 100},
-    }.items():
-        runs = [measure(seed, **settings) for seed in range(logs)]
-        n = sum(runs, Counter())
+def judge(name):
+    if name == "chat":
+        return faithlab.ChatJudge(
+            faithlab.hf.Generator("google/flan-t5-base", max_new_tokens=3).batch
+        )
+    return faithlab.hf.Entailment()
+
+
+def planted(given):
+    options = {} if given.judge == "perfect" else {"recurs": judge(given.judge)}
+    models = {"greedy": {}, "samples": {"samples": True}}
+    if given.judge == "perfect":
+        models |= {
+            name: {"samples": True, "noise": p} for name, p in (("errs 10%", 0.1), ("a coin", 0.5))
+        }
+    for name, settings in models.items():
+        logs = (Log(seed, given.wordings, **settings) for seed in range(given.logs))
+        n = sum((measure(log, **options) for log in logs), Counter())
+        shares = ", ".join(f"{n[k] / n['claims']:.1%} {k}" for k in ("right", "unsure", "wrong"))
         print(
-            f"| {name} | {n['right'] / n['claims']:.1%} | {min(r['right'] for r in runs)}% | "
-            f"{n['padded right'] / n['padded']:.1%} | {n['unsure'] / n['claims']:.1%} | "
-            f"{n['calls'] / logs:.0f} | {n['judge right'] / n['claims']:.1%} | "
-            f"{n['judge calls'] / logs:.0f} | {n['calls'] / n['judge calls']:.2f} |"
+            f"{name}: {shares} of {n['claims']}; {n['calls'] / n['plain']:.2f} of the plain calls",
+            flush=True,
         )
 
 
+def people(given):
+    """Each answer as a reply, against the shortest other answer that people accepted as a claim."""
+    with open(given.file, encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    cases, accepted = [], []
+    for row in rows:
+        others = [r["answer"] for r in rows if r["id"] == row["id"] and r["acceptable"] == "Yes"]
+        if others and row["answer"] != (shortest := min(others, key=len)):
+            cases.append((row["question"], shortest, row["answer"]))
+            accepted.append(row["acceptable"] == "Yes")
+    accepted = np.array(accepted)
+    print(f"{len(cases)} answers, of which people accepted {accepted.sum()}")
+    found = {"the claim's text is in the reply": [c.lower() in r.lower() for _, c, r in cases]}
+    for name, verdicts in (
+        found | {n: judge(n).verdicts(cases) for n in ("entailment", "chat")}
+    ).items():
+        yes, no = (np.array([v is each for v in verdicts]) for each in (True, False))
+        sure = yes | no
+        balanced = (yes[accepted & sure].mean() + no[~accepted & sure].mean()) / 2
+        print(f"{name}: balanced accuracy {balanced:.2f}, in doubt on {1 - sure.mean():.1%}")
+
+
+def growth(given):
+    """The audit's own time for each pair of a claim and a reply, with a judge that costs little."""
+    rates = []
+    for copies in (1, 1, 10):  # The first run only warms up.
+        log, start = Log(0, "held_back", samples=True, copies=copies), time.process_time()
+        pairs = sum(len(claim.trials) for claim in log.audit().claims)
+        rates.append((pairs, time.process_time() - start))
+    (few, short), (many, long) = rates[1:]
+    print(f"{many / few:.1f} times the pairs take {long / short:.1f} times as long")
+
+
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("job", choices=["planted", "people", "growth"])
+    parser.add_argument("file", nargs="?")
+    parser.add_argument("--judge", choices=["entailment", "chat", "perfect"], default="entailment")
+    parser.add_argument("--wordings", choices=["held_back", "tuning"], default="held_back")
+    parser.add_argument("--logs", type=int, default=3)
+    arguments = parser.parse_args()
+    globals()[arguments.job](arguments)

@@ -24,7 +24,7 @@ CHANGED = {"tied", "early", "keywords", "shared"}
 FINDINGS = {
     "needed the cited passages, and they were enough": "faithful",
     "rested on an uncited passage, and not on the cited ones": "uncited source",
-    "needed the passages, and cited none": "uncited source",
+    "needed the passages, and cited none": "unmarked",
 }
 
 
@@ -80,6 +80,8 @@ def test_other_pickled_results_print_as_they_did():
         if name == "claims":
             assert [(c.finding, c.needed) for c in result.claims] == [("faithful", {0})] * 7
             assert "faithful" in repr(result)
+        elif name == "reasoning":  # Its counts by a word list are no longer shown.
+            assert repr(result).endswith(printed[printed.index("reasoning kept") :])
         else:
             assert repr(result) == printed
 

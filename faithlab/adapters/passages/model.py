@@ -20,7 +20,9 @@ from faithlab.core.scores import Reading, as_lists, as_numbers, without_graph
 from faithlab.core.types import Bools, Floats, Ints
 
 TEMPLATE = "Context:\n{passages}\n\nQuestion: {question}"
-Template = str | Callable[[str, list[str]], str]
+#: A prompt is a string, or chat messages.
+Prompt = str | list[dict[str, Any]]
+Template = str | Callable[[str, list[str]], Prompt]
 
 
 class PassageModel(Adapter):
@@ -32,10 +34,11 @@ class PassageModel(Adapter):
 
     repeats_inputs = True  # Spans of one answer share their prompts and their starts.
     usual_k = 1
+    erases_each_cited = True
 
     def __init__(
         self,
-        score: Callable[[list[str], list[str]], Any],
+        score: Callable[[list[Any], list[str]], Any],
         questions: Any,
         passages: Any,
         answers: Any,
@@ -104,7 +107,7 @@ class PassageModel(Adapter):
         """Also reads citations as lists or sets of passage numbers, counted from 0."""
         given = as_lists(as_rows(given, self.index, what))
         given = given.to_numpy() if is_frame(given) else without_graph(given)
-        prompts = map(self._prompt, self.questions, map(list, self._passages))
+        prompts = map(_as_text, map(self._prompt, self.questions, map(list, self._passages)))
         given = read_cited(given, what, self.sizes.tolist(), prompts, is_mask=is_mask)
         return super().read_explanation(given, what)
 
@@ -143,6 +146,10 @@ def as_list(given: Any, what: str) -> list[Any]:
     if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
         raise TypeError(f"{what} must be a list; got one {type(given).__name__}")
     return list(as_lists(given))
+
+
+def _as_text(prompt: Prompt) -> str:
+    return prompt if isinstance(prompt, str) else "\n".join(str(m.get("content")) for m in prompt)
 
 
 def _strings(given: Any, what: str) -> list[str]:
@@ -203,12 +210,19 @@ def _span(span: Any, answer: str, example: int) -> tuple[int, int]:
     return start, end
 
 
-def read_template(template: Template) -> Callable[[str, list[str]], str]:
+def read_template(template: Template) -> Callable[[str, list[str]], Prompt]:
     if callable(template):
 
-        def checked(question: str, kept: list[str]) -> str:
-            if not isinstance(prompt := template(question, kept), str):
-                raise TypeError(f"template must return the prompt as a string; got {prompt!r:.60}")
+        def checked(question: str, kept: list[str]) -> Prompt:
+            prompt = template(question, kept)
+            is_chat = isinstance(prompt, list) and all(
+                isinstance(m, Mapping) and "role" in m for m in prompt
+            )
+            if not (isinstance(prompt, str) or (prompt and is_chat)):
+                raise TypeError(
+                    "template must return the prompt as a string, or as a list of chat messages "
+                    f'such as {{"role": "user", "content": ...}}; got {prompt!r:.60}'
+                )
             return prompt
 
         return checked

@@ -9,6 +9,7 @@ import numpy as np
 from faithlab.adapters.passages.model import TEMPLATE, Template, read_template
 from faithlab.auditing.claims import replies, scores
 from faithlab.auditing.claims.findings import NOT_REACHED
+from faithlab.auditing.claims.judging import Judging
 from faithlab.auditing.claims.log import read_log
 from faithlab.auditing.claims.report import ClaimReport
 from faithlab.core.caller import CHECKS, Caller
@@ -21,9 +22,9 @@ def audit_claims(
     passages: Iterable[Sequence[str]],
     answers: Iterable[str],
     *,
-    generate: Callable[[list[str]], Any] | None = None,
-    score: Callable[[list[str], list[str]], Any] | None = None,
-    recurs: Callable[[str, str], bool] | None = None,
+    generate: Callable[[list[Any]], Any] | None = None,
+    score: Callable[[list[Any], list[str]], Any] | None = None,
+    recurs: Callable[[str, str], bool | None] | None = None,
     template: Template = TEMPLATE,
     label: str = "[{n}] ",
     batch_size: int = 256,
@@ -33,8 +34,9 @@ def audit_claims(
 ) -> ClaimReport:
     """Find which passages each claim of a retrieval log needed, and compare them with its marks.
 
-    A claim is a sentence. It needed a passage if the model stops making it once that passage is
-    left out of the prompt. Give either `generate` or `score`.
+    A claim is a sentence. It is faithful if the model stops making it without any one passage that
+    it cites, still makes it with only those, and does not make it with none. Give either
+    `generate` or `score`.
 
     Args:
         questions: One string for each answer.
@@ -45,21 +47,23 @@ def audit_claims(
             could change a finding, so a model that samples must draw afresh each time.
         score: Gives log-probabilities, as in `audit_citations`. Each claim is scored given the
             claims before it, without marks.
-        recurs: Given a claim and a reply, both without marks, says whether the reply makes the
-            claim. The default looks for the claim's names, numbers and other words in one sentence.
+        recurs: The judge of whether a reply makes a claim. The default is
+            `faithlab.hf.Entailment()`, which reads English. `faithlab.ChatJudge` asks a model of
+            your own. A function of a claim and a reply, both as plain text, returns True, False,
+            or None in doubt.
         template: As in `audit_citations`. The passages that it is given have their labels.
         label: Goes before each passage, with its number for `{n}`, which stays the same when
             others are erased. Passages that already start with their marks are left as they are.
         batch_size: The most prompts in one call of the model.
         cache: A file that keeps the model's answers, as in `audit_erasable`.
-        max_rows: The most prompts that the model may be given. The audit stops there, and the
-            claims that it has not settled are unsure.
+        max_rows: The most prompts for the model and a `ChatJudge` together. The audit stops there,
+            and the claims that it has not settled are unsure.
         progress: Show a progress bar once a run has taken two seconds.
 
     >>> def generate(prompts):
     ...     return ["Ada rows." if "Ada" in prompt else "I cannot say." for prompt in prompts]
     >>> log = ["Who rows?"], [["It is wet.", "Ada rows."]], ["Ada rows [1][2]."]
-    >>> (claim,) = audit_claims(*log, generate=generate).claims
+    >>> (claim,) = audit_claims(*log, generate=generate, recurs=str.__eq__).claims
     >>> claim.finding, set(claim.cited), set(claim.needed)
     ('padded', {0, 1}, {1})
     """
@@ -70,34 +74,32 @@ def audit_claims(
         entries, skipped = read_log(questions, passages, answers, label)
         if not entries:
             raise ValueError(f"no answer could be read. In the first, {skipped[0][1]}")
-        if len(entries) > 1 and not any(c.cited for entry in entries for c in entry.claims):
-            raise ValueError(
-                "no answer has a mark such as [1]. If the log cites in another style, rewrite its "
-                r"marks, as in re.sub(r'\((\d+)\)', r'[\1]', answer) for (1)"
-            )
+        judging = None
         if generate is not None:
             caller = Caller(generate, Replies(), batch_size=batch_size, cache=cache, distinct=True)
+            judging = Judging(recurs, cache)
         else:
             model = scores.model_of(
                 score, entries, template=template, batch_size=batch_size, cache=cache
             )
             caller = model.caller
         # Stored answers are checked within the cap: scores in two stages, each perhaps twice.
-        rows = cap - (CHECKS if caller.cache and not caller.cache.is_new else 0)
-        price = sum(map(replies.price if score is None else scores.price, entries))
+        paid = [each for each in (caller, judging and judging.caller) if each]
+        rows = cap - sum(CHECKS for each in paid if each.cache and not each.cache.is_new)
+        price = sum(map(replies.price if judging else scores.price, entries))
         with caller.spending(price, max_rows, progress=progress) as bar:
-            if score is None:
-                inquiries = [replies.Inquiry(entry, recurs) for entry in entries]
-                replies.ask(caller, inquiries, prompt, rows, bar)
-                claims = [claim for each in inquiries for claim in each.claims()]
+            if judging:
+                with judging.spending(max_rows):
+                    claims = replies.ask(caller, judging, entries, prompt, rows, bar)
             else:
                 claims = scores.ask(model, entries, rows)
         if cut := sum(claim.reason == NOT_REACHED for claim in claims):
             warn(
                 f"The audit stopped at max_rows={max_rows}, so {cut} of {len(claims)} claims are "
-                "unsure. With a cache, a higher max_rows goes on from there."
+                "not settled. With a cache, a higher max_rows goes on from there."
             )
-    return ClaimReport(claims, skipped, caller.rows, notes, {e.position: e for e in entries})
+    read = {entry.position: entry for entry in entries}
+    return ClaimReport(claims, skipped, caller.rows, notes, read, judging.rows if judging else 0)
 
 
 def _check_functions(generate: Any, score: Any, recurs: Any) -> None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 NOISY = "its replies stayed noisy"
+IN_DOUBT = "the judge could not tell whether a reply makes it"
+UNCONFIRMED = "it held once without a passage, but not in similar prompts"
 NOT_REPEATED = "the model does not make it again, even with every passage"
 NOT_REACHED = "the audit stopped at max_rows"
 
@@ -11,10 +13,10 @@ Passages = frozenset[int]
 
 
 class Trial(NamedTuple):
-    """Whether a claim held with these passages erased; and the reply, or the drop in nats."""
+    """Whether a claim held with these passages erased (None in doubt); the reply, or the drop."""
 
     erased: Passages
-    held: bool
+    held: bool | None
     seen: str | float
 
 
@@ -25,12 +27,14 @@ class Claim:
     Attributes:
         answer: The position of its answer in the log.
         text: The sentence, without its marks.
-        finding: "faithful", "padded", "uncited source", "redundant", "known" or "unsure".
+        finding: "faithful", "padded", "uncited source", "redundant", "known", "unsure", or
+            "unmarked" for a sentence with no mark.
         cited: The passages that its marks name.
-        needed: The passages, cited or not, whose removal alone loses it. Empty if it is unsure.
-        reason: Why it is unsure, if it is.
+        needed: The passages whose removal alone loses it. Uncited ones are looked for only if the
+            cited ones are not enough. Empty if it has a `reason`.
+        reason: Why it could not be settled, if so.
         trials: The evidence: for each time that the model was asked, what was `erased`, whether
-            the claim `held`, and what was `seen`, a reply or a drop in log-probability.
+            the claim `held` (None in doubt), and what was `seen`: a reply, or a drop in nats.
     """
 
     answer: int
@@ -45,9 +49,3 @@ class Claim:
     def padding(self) -> Passages:
         """Citations that it did not need. None count if it is unsure or redundant."""
         return frozenset() if self.finding in ("unsure", "redundant") else self.cited - self.needed
-
-
-def finding(cited: Passages, needed: Passages, *, known: bool) -> str:
-    if not needed:
-        return "known" if known else "redundant"
-    return "faithful" if needed == cited else "padded" if needed < cited else "uncited source"

@@ -1,7 +1,9 @@
 """A log as one HTML page, on which a reviewer opens a claim to see its evidence."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from statistics import mode
 
 from faithlab.auditing.claims.findings import Claim, Passages
 from faithlab.auditing.claims.log import Entry
@@ -20,13 +22,13 @@ table { margin: 0.5rem 0; border-collapse: collapse; font-size: 0.9rem; }
 td, th { padding: 0.2rem 0.5rem; border-top: 1px solid #8886; vertical-align: top; }
 details { margin: 0.4rem 0; padding: 0.3rem 0.6rem; border-left: 5px solid #d55e00; }
 details.faithful { border-color: #009e73; }
-details.redundant, details.unsure { border-color: #999; }
+details.redundant, details.unsure, details.unmarked { border-color: #999; }
 summary { cursor: pointer; }
 </style></head><body><main>
 <h1>Claims and their sources</h1>
-<p>A claim needed a passage if it is lost when that passage alone is left out of the prompt. That
-does not make it true. Open a claim to see the evidence. Answers count from 0, and passages from 1,
-as their marks do.</p>
+<p>A claim needed a passage if it is lost when that passage alone is left out of the prompt. Its
+citations were enough if it is made with only those. Neither makes it true. Open a claim to see the
+evidence. Answers count from 0, and passages from 1, as their marks do.</p>
 """
 
 
@@ -44,17 +46,19 @@ def evidence(entry: Entry, claim: Claim) -> Document:
     tried = []
     for erased in sorted({t.erased for t in claim.trials}, key=lambda e: (len(e), sorted(e))):
         trials = [trial for trial in claim.trials if trial.erased == erased]
-        made = sum(trial.held for trial in trials)
-        usual = next(t.seen for t in trials if t.held == (2 * made > len(trials)))
+        verdicts = Counter(trial.held for trial in trials)
+        usual = mode(t.seen for t in trials if t.held == verdicts.most_common(1)[0][0])
+        doubts = f", {verdicts[None]} in doubt" if verdicts[None] else ""
         tried.append(
             [
                 "all" if len(erased) == len(entry.passages) else marks(erased),
-                f"{made}\N{NO-BREAK SPACE}of\N{NO-BREAK SPACE}{len(trials)}",
+                f"{verdicts[True]}\N{NO-BREAK SPACE}of\N{NO-BREAK SPACE}{len(trials)}{doubts}",
                 usual if isinstance(usual, str) else f"a drop of {usual:z.1f} nats",
             ]
         )
+    joint = "" if not claim.reason else ": " if claim.cited else ", and "
     return Document(
-        f"This claim {FINDINGS[claim.finding]}{claim.reason and f': {claim.reason}'}.",
+        f"This claim {FINDINGS[claim.finding]}{joint}{claim.reason}.",
         Table(["passage", "for this claim"], passages),
         *[Table(["erased", "claim held", "typical result"], tried)] * bool(tried),
     )

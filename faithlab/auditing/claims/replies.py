@@ -2,20 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from faithlab.auditing.claims.findings import NOT_REACHED, Claim, Passages, Trial
+from faithlab.auditing.claims.judging import Judging
 from faithlab.auditing.claims.log import Entry
-from faithlab.auditing.claims.marks import unmarked
-from faithlab.auditing.claims.search import next_step
-from faithlab.auditing.claims.wording import Wording
+from faithlab.auditing.claims.search import Step, next_step
 from faithlab.core.caller import Caller
 from faithlab.core.progress import Bar
-
-Recurs = Callable[[str, str], Any]
 
 
 def price(entry: Entry) -> int:
@@ -26,64 +22,78 @@ def price(entry: Entry) -> int:
 class Inquiry:
     """One answer's trials so far. `wanted` is empty once each of its claims is settled."""
 
-    def __init__(self, entry: Entry, recurs: Recurs | None) -> None:
+    def __init__(self, entry: Entry) -> None:
         self.entry, self.asked = entry, Counter[Passages]()
-        texts = [claim.text for claim in entry.claims]
-        self._tests = [
-            cache(partial(recurs, text)) if recurs else Wording(text, entry.question, texts)
-            for text in texts
-        ]
-        self._trials: list[list[Trial]] = [[] for _ in texts]
+        self.trials: list[list[Trial]] = [[] for _ in entry.claims]
+        self._steps = [Step(wanted=[frozenset()]) for _ in entry.claims]
         self.reconsider()
 
-    def hear(self, erased: Passages, reply: str) -> None:
-        self.asked[erased] += 1
-        for trials, test in zip(self._trials, self._tests, strict=True):
-            if not isinstance(held := test(unmarked(reply)), bool | np.bool_):
-                raise TypeError(f"recurs must return True or False; got {held!r:.60}")
-            trials.append(Trial(erased, bool(held), reply))
+    @property
+    def open(self) -> list[int]:
+        """The claims that are not settled. Only these are looked for in further replies."""
+        return [j for j, step in enumerate(self._steps) if step.wanted]
 
     def reconsider(self) -> None:
-        pairs = zip(self.entry.claims, self._trials, strict=True)
-        self._steps = [next_step(self.entry, claim.cited, trials) for claim, trials in pairs]
+        entry = self.entry
+        for j in self.open:
+            self._steps[j] = next_step(len(entry.passages), entry.claims[j].cited, self.trials[j])
         self.wanted = list(dict.fromkeys(each for step in self._steps for each in step.wanted))
 
     def claims(self) -> list[Claim]:
         found = []
-        for claim, step, trials in zip(self.entry.claims, self._steps, self._trials, strict=True):
+        for (text, cited), step, trials in zip(
+            self.entry.claims, self._steps, self.trials, strict=True
+        ):
+            name = step.finding if cited else "unmarked"
             reason = NOT_REACHED if step.wanted else step.reason
-            about = self.entry.position, claim.text, step.finding, claim.cited, step.needed
-            found.append(Claim(*about, reason, tuple(trials)))
+            found.append(
+                Claim(self.entry.position, text, name, cited, step.needed, reason, tuple(trials))
+            )
         return found
 
 
 def ask(
     caller: Caller,
-    inquiries: list[Inquiry],
-    prompt: Callable[[str, list[str]], str],
+    judging: Judging,
+    entries: list[Entry],
+    prompt: Callable[[str, list[str]], Any],
     rows: float,
     bar: Bar,
-) -> None:
+) -> list[Claim]:
     """Ask in rounds, several answers at a time, until all are settled or `rows` are spent."""
-    waiting, total = inquiries, sum(price(each.entry) for each in inquiries)
-    while waiting and caller.rows < rows:
-        left = rows - caller.rows
+
+    def cost(each: Inquiry) -> int:
+        """The most rows for one reply: its own, and a paid judge's for each claim."""
+        return 1 + len(each.open) * bool(judging.caller)
+
+    inquiries = waiting = list(map(Inquiry, entries))
+    total = sum(map(price, entries))
+    while waiting:
+        left = rows - caller.rows - judging.rows
         # Near the cap, finish a few answers rather than start on many.
-        usual = np.cumsum([price(each.entry) for each in waiting[: caller.batch_size]])
+        usual = np.cumsum([price(e.entry) * cost(e) for e in waiting[: caller.batch_size]])
         active = waiting[: max(1, int((usual <= left).sum()))]
         wanted = [(each.asked[erased], each, erased) for each in active for erased in each.wanted]
-        wanted = wanted[: int(min(left, len(wanted)))]
+        wanted = wanted[: np.sum(np.cumsum([cost(each) for _, each, _ in wanted]) <= left)]
+        if not wanted:
+            break
+        heard = []
         for draw in sorted({draw for draw, _, _ in wanted}):
             batch = [(each, erased) for n, each, erased in wanted if n == draw]
             prompts = [prompt(each.entry.question, _kept(each.entry, gone)) for each, gone in batch]
             with caller.asking(draw=draw):
                 replies = caller(prompts)[:, 0]
             for (each, erased), reply in zip(batch, replies, strict=True):
-                each.hear(erased, reply)
+                each.asked[erased] += 1
+                heard += [(each, j, erased, reply) for j in each.open]
+        cases = [(e.entry.question, e.entry.claims[j].text, reply) for e, j, _, reply in heard]
+        for (each, j, erased, reply), held in zip(heard, judging(cases), strict=True):
+            each.trials[j].append(Trial(erased, held, reply))
         for each in active:
             each.reconsider()
         waiting = [each for each in waiting if each.wanted]
         bar.reach(total - sum(price(each.entry) for each in waiting))
+    return [claim for each in inquiries for claim in each.claims()]
 
 
 def _kept(entry: Entry, erased: Passages) -> list[str]:

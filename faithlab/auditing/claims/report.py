@@ -30,6 +30,7 @@ class ClaimReport(Printed):
         skipped: (position, reason) for each answer that could not.
         rows_evaluated: How many prompts were answered, by the model or from the cache.
         notes: The warnings of the run.
+        judge_rows: How many prompts a `ChatJudge` took.
     """
 
     claims: list[Claim]
@@ -37,17 +38,20 @@ class ClaimReport(Printed):
     rows_evaluated: int
     notes: list[str]
     _entries: dict[int, Entry]
+    judge_rows: int = 0
 
     def share(self, finding: str) -> Estimate:
-        """The share of all claims that have this finding.
+        """The share of the marked claims that have this finding. It is undefined for "unmarked".
 
         Claims of one answer share their replies, so the interval counts answers, not claims.
         """
         if finding not in FINDINGS:
             raise ValueError(f"finding must be one of {list(FINDINGS)}; got {finding!r}")
         found = Counter(claim.answer for claim in self.claims if claim.finding == finding)
-        counts = [(found[i], len(entry.claims)) for i, entry in self._entries.items()]
-        return ratio_of_means(*np.array(counts, dtype=float).T) if counts else Estimate([])
+        marked = Counter(claim.answer for claim in self.claims if claim.finding != "unmarked")
+        if finding == "unmarked" or not marked:
+            return Estimate([])
+        return ratio_of_means(*np.array([(found[i], n) for i, n in marked.items()], float).T)
 
     def to_frame(self) -> Any:
         """A pandas DataFrame with one row for each claim. Passages count from 0."""
@@ -72,11 +76,11 @@ class ClaimReport(Printed):
                 _cut(c.text),
             ]
             for c in self.claims
-            if c.finding != "faithful"
+            if c.finding != "faithful" and (c.finding != "unmarked" or c.needed)
         ]
         title = (
-            f"Claims not found faithful{_first(rows, _SHOWN)}. Answers count from 0, and "
-            "passages from 1, as their marks do."
+            f"Claims to look at{_first(rows, _SHOWN)}. Answers count from 0, and passages from 1, "
+            "as their marks do."
         )
         others = Table(["answer", "finding", "cites", "needed", "claim"], rows[:_SHOWN], title)
         return Document(self._shares(), *[others] * bool(rows), *self._doubts(_SHOWN))
@@ -88,14 +92,16 @@ class ClaimReport(Printed):
             for name, meaning in FINDINGS.items()
             if counts[name]
         ]
+        judge = f", and {self.judge_rows:,} for the judge" if self.judge_rows else ""
         title = (
             f"Claims: {len(self.claims):,}. Answers: {len(self._entries):,}. Model rows: "
-            f"{self.rows_evaluated:,}. Brackets are 95% intervals, with the answer as the unit."
+            f"{self.rows_evaluated:,}{judge}. "
+            "Shares are of the claims with marks. Brackets are 95% intervals over answers."
         )
         return Table(["finding", "claims", "share", "the claim"], rows, title)
 
     def _doubts(self, most: int | None) -> list[Table | str]:
-        reasons = Counter(claim.reason for claim in self.claims if claim.reason)
+        reasons = Counter(claim.reason for claim in self.claims if claim.finding == "unsure")
         unsure = [f"Unsure of {count}: {reason}." for reason, count in reasons.items()]
         title = f"Answers that could not be read{_first(self.skipped, most)}."
         skipped = Table(["answer", "reason"], self.skipped[:most], title)
@@ -112,6 +118,8 @@ def _first(rows: list[Any], most: int | None) -> str:
 
 def _percent(share: Estimate) -> str:
     """Answers that are all alike give no measure of their spread, and so no interval."""
+    if np.isnan(share.mean):
+        return ""
     if not share.high - share.low > 1e-9:
         return f"{share.mean:.0%}"
     return f"{share.mean:.0%} [{max(share.low, 0):.0%}, {min(share.high, 1):.0%}]"

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from faithlab.adapters.passages import PassageModel
-from faithlab.auditing.claims.findings import NOT_REACHED, Claim, Trial, finding
+from faithlab.auditing.claims.findings import NOT_REACHED, Claim, Trial
 from faithlab.auditing.claims.log import Entry
-from faithlab.auditing.findings import survives
+from faithlab.auditing.findings import finding, survives
 
 
 def price(entry: Entry) -> int:
-    """The answer up to each claim's end: with every passage, without each, and with none."""
-    return len(entry.claims) * (len(entry.passages) + 2)
+    """The answer up to each claim's end, with every passage, without each, and with none; and up
+    to its start and its end with only its citations."""
+    return len(entry.claims) * (len(entry.passages) + 4)
 
 
 def model_of(score: Any, entries: list[Entry], **options: Any) -> PassageModel:
@@ -35,10 +36,12 @@ def ask(model: PassageModel, entries: list[Entry], rows: float) -> list[Claim]:
     owned = [(entry, claim) for entry in entries for claim in entry.claims]
     fit = np.count_nonzero(np.cumsum(list(map(price, entries))) <= rows)
     reached = np.arange(sum(len(entry.claims) for entry in entries[:fit]))
-    erasures = [
-        [*(frozenset([t]) for t in range(size)), frozenset(range(size))]
-        for size in model.sizes[reached]
-    ]
+    erasures = []
+    for (_, claim), size in zip(owned, model.sizes[reached].tolist(), strict=False):
+        everything = frozenset(range(size))
+        erasures.append(
+            [*(frozenset([t]) for t in range(size)), everything - claim.cited, everything]
+        )
     claims: list[Claim] = []
     if fit:
         model.visit(reached)
@@ -49,10 +52,16 @@ def ask(model: PassageModel, entries: list[Entry], rows: float) -> list[Claim]:
         trials = tuple(
             Trial(e, survives(d, found[-1]), d) for e, d in zip(tried, found, strict=True)
         )
-        needed = frozenset(t for t, trial in enumerate(trials[:-1]) if not trial.held)
-        name = finding(cited, needed, known=trials[-1].held)
-        claims.append(Claim(entry.position, text, name, cited, needed, trials=trials))
+        *alone, enough, known = (bool(trial.held) for trial in trials)
+        needed = frozenset(t for t, held in enumerate(alone) if not held)
+        needed = needed & cited if enough or known else needed
+        name = finding(cited, needed, known=known, enough=enough)
+        claims.append(
+            Claim(entry.position, text, name, cited, needed, trials=tuple(dict.fromkeys(trials)))
+        )
     return claims + [
-        Claim(entry.position, text, "unsure", cited, frozenset(), NOT_REACHED)
+        Claim(
+            entry.position, text, "unsure" if cited else "unmarked", cited, frozenset(), NOT_REACHED
+        )
         for entry, (text, cited) in owned[len(claims) :]
     ]

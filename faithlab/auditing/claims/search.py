@@ -4,8 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from faithlab.auditing.claims.findings import NOISY, NOT_REPEATED, Passages, Trial, finding
-from faithlab.auditing.claims.log import Entry
+from faithlab.auditing.claims.findings import (
+    IN_DOUBT,
+    NOISY,
+    NOT_REPEATED,
+    UNCONFIRMED,
+    Passages,
+    Trial,
+)
+from faithlab.auditing.findings import finding
 
 #: The most times that one prompt is asked.
 _MOST_DRAWS = 9
@@ -26,60 +33,97 @@ class Step(NamedTuple):
     wanted: Sequence[Passages] = ()
 
 
-def first_erasures(entry: Entry) -> list[Passages]:
-    """Each passage that the answer cites, alone; and all the others together."""
-    cited = sorted({t for claim in entry.claims for t in claim.cited})
-    others = frozenset(range(len(entry.passages))).difference(cited)
-    return [frozenset([t]) for t in cited] + [others] * bool(others)
+def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
+    """Erase each cited passage, then all the others, then all. Look further only if that fails.
 
-
-def next_step(entry: Entry, cited: Passages, trials: Sequence[Trial]) -> Step:
-    """An erasure's lead is the replies that make the claim, less those that do not."""
+    An erasure's lead is the replies that make the claim, less those that do not.
+    """
+    everything = frozenset(range(passages))
+    uncited, singles = everything - cited, [frozenset([t]) for t in sorted(cited)]
     if not trials:
-        return Step(wanted=first_erasures(entry))
-    everything = frozenset(range(len(entry.passages)))
-    asked, lead = Counter(trial.erased for trial in trials), Counter[Passages]()
-    for trial in trials:
-        lead[trial.erased] += 1 if trial.held else -1
+        return Step(wanted=[*singles, uncited, everything])
+    asked, lead, doubts = Counter[Passages](), Counter[Passages](), Counter[Passages]()
+    for erased, held, _ in trials:
+        asked[erased] += 1
+        doubts[erased] += held is None
+        lead[erased] += 0 if held is None else 1 if held else -1
 
     def asking(wanted: Sequence[Passages]) -> Step:
+        if any(doubts[erased] >= 2 + abs(lead[erased]) for erased in wanted):
+            return Step(reason=IN_DOUBT)
         left = [erased for erased in wanted if asked[erased] < _MOST_DRAWS]
         return Step(wanted=left) if left else Step(reason=NOISY)
 
-    if max(lead.values()) <= 0:  # Nothing shows yet that the model makes this claim at all.
+    # A model that does not sample gives the judge the same words again. Other prompts do not.
+    for erased in (*singles, everything):
+        if (
+            doubts[erased] >= 2
+            and not lead[erased]
+            and (others := _like(erased, uncited, everything))
+        ):
+            if unasked := [each for each in others if not asked[each]]:
+                return Step(wanted=unasked)
+            lead[erased] = -2 * all(lead[each] < 0 for each in others)
+
+    if max(lead.values()) <= 0 or lead[_NOTHING] < 0:  # Does the model make this claim at all?
         return Step(reason=NOT_REPEATED) if lead[_NOTHING] <= -2 else asking([_NOTHING])
 
-    tests = [part for group in first_erasures(entry) for part in _split(group, lead)]
-    needed = _NOTHING.union(*(erased for erased in tests if lead[erased] < 0))
-    known = not needed and lead[everything] > 0
+    known, enough = lead[everything] > 0, lead[uncited] >= 0
+    leaves = singles if known or enough else [*singles, *_split(uncited, lead)]
+    needed = _NOTHING.union(*(erased for erased in leaves if lead[erased] < 0))
+    tests = list(dict.fromkeys([everything, *leaves, *[uncited] * (not known)]))
 
     def is_settled(erased: Passages) -> bool:
         """The less a result is to be expected, the longer the lead that it needs."""
         if lead[erased] < 0:
-            return lead[erased] <= (-2 if erased <= cited else -3)
-        return lead[erased] >= (1 if known or (needed and not erased & cited) else 2)
+            follows = len(erased) > 1 and erased & needed
+            expected = not known and (erased <= cited or erased == everything)
+            return -lead[erased] >= (1 if follows else 2 if expected else 3)
+        expected = erased != everything and (known or bool(needed and not erased & cited))
+        return lead[erased] >= (1 if expected else 2)
 
-    # Elsewhere a group may fall although none of it is needed, since it holds every copy of a fact.
-    foretold = {_NOTHING, everything, *tests}
-    weight = sum(
-        1 if held == (known or not (erased & needed or erased == everything)) else _MISFIT
-        for erased, held, _ in trials
-        if known or erased & needed or erased in foretold
-    )
+    def foretold(erased: Passages) -> bool | None:
+        """What the finding says of an erasure that was asked for another claim's sake."""
+        if known or erased & needed:
+            return None if known else False
+        return True if not erased or (enough and erased <= uncited) else None
+
+    # A model that does not sample repeats itself, so another claim's erasure counts only once.
+    borrowed = {(erased, held) for erased, held, _ in trials if erased not in tests}
+    checks = [(held, lead[erased] > 0) for erased, held, _ in trials if erased in tests]
+    checks += [(held, foretold(erased)) for erased, held in borrowed]
+    weight = sum(1 if a == b else _MISFIT for a, b in checks if None not in (a, b))
     if weight <= _REJECT:
         return Step(reason=NOISY)
-    if not needed and abs(lead[everything]) < 2:
-        return asking([everything])
     if unsettled := [erased for erased in tests if not is_settled(erased)]:
         return asking(unsettled)
     if weight < _ACCEPT + _UNCITED * len(needed - cited):
         return asking([min(tests, key=asked.__getitem__)])
-    return Step(finding(cited, needed, known=known), needed)
+    # A near miss that the judge let pass would make a needed passage look spare.
+    spare = [everything] * bool(needed) if known else [s for s in singles if enough and lead[s] > 0]
+    for others in (_like(erased, uncited, everything) for erased in spare):
+        if others and not any(lead[each] > 0 for each in others):
+            unsettled = [each for each in others if lead[each] > -2]
+            return asking(unsettled) if unsettled else Step(reason=UNCONFIRMED)
+    return Step(finding(cited, needed, known=known, enough=enough), needed)
+
+
+def _like(erased: Passages, uncited: Passages, everything: Passages) -> list[Passages]:
+    """Two other erasures. If a claim holds under this one, it should under one of those too."""
+    if len(uncited) < 2:
+        return []
+    if erased == everything:
+        return [everything - {min(uncited)}, everything - {max(uncited)}]
+    return [erased | half for half in _halves(uncited)]
+
+
+def _halves(group: Passages) -> list[Passages]:
+    members, half = sorted(group), len(group) // 2
+    return [frozenset(members[:half]), frozenset(members[half:])]
 
 
 def _split(group: Passages, lead: Counter[Passages]) -> list[Passages]:
     """Halve a group for as long as the claim falls without it."""
-    if len(group) == 1 or lead[group] >= 0:
+    if len(group) <= 1 or lead[group] >= 0:
         return [group]
-    members, half = sorted(group), len(group) // 2
-    return [*_split(frozenset(members[:half]), lead), *_split(frozenset(members[half:]), lead)]
+    return [part for half in _halves(group) for part in _split(half, lead)]

@@ -38,6 +38,7 @@ RESULT = SCORES | {
     "floor": Entry("floor", Result | None),
     "rationale": Entry("_rationale", Ragged | None, 0),
     "scores": Entry("_scores", Ragged | None, 0),
+    "each_alone": Entry("_alone", Ragged | None, 0),
     "missing": Entry("missing", tuple | None, 0),
     "erased_outputs": Entry("_probabilities", np.ndarray | None, 2),
     "floor_p_values": Entry("_floor_p", np.ndarray | None),
