@@ -9,6 +9,7 @@ import venv
 import nbformat
 import pytest
 from refresh import NOTEBOOKS
+from test_docs import examples
 
 pytestmark = pytest.mark.install
 ROOT = NOTEBOOKS.parent
@@ -55,6 +56,11 @@ def test_every_notebook_runs_on_what_binder_installs(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     environment.python("-m", "pip", "install", "-r", ROOT / "requirements.txt", wheel)
     assert "torch" not in environment.python("-m", "pip", "list")
+    (audit,) = examples("README.md")
+    early = audit.replace("k=5", "k=5, stop_early=True")
+    for program, words in ((audit, "284 examples;"), (early, "of 284 examples;")):
+        printed = " ".join(environment.python("-c", program).split())
+        assert words in printed and "on both metrics, better." in printed
     (tmp_path / "notebooks").mkdir()
     for notebook in NOTEBOOKS.glob("*.ipynb"):
         shutil.copy(notebook, tmp_path / "notebooks")

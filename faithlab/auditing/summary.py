@@ -102,7 +102,8 @@ class Summary:
             note(f"The rivals in the floor of {name!r} {shape}.")
         if ties := np.count_nonzero(track.tied):
             note(
-                f"A lot broke ties in the rationale of {name!r} on {ties} of {len(seen)} examples."
+                f"Ties in the rationale of {name!r} were broken at random on {ties} of "
+                f"{len(seen)} examples."
             )
         if self.reference:
             shared = Ragged(rationale.flat & self.reference.flat, rationale.sizes).count()

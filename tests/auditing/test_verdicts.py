@@ -104,7 +104,7 @@ def test_one_lot_breaks_ties_for_the_means_and_the_verdict():
     assert result.comprehensiveness.values == pytest.approx(0.4 * result.rationale[:, 0])
     assert report.compare("zeros").outcome("comprehensiveness") == "cannot tell"
     assert report.notes == (
-        "A lot broke ties in the rationale of 'zeros' on 4000 of 4000 examples.",
+        "Ties in the rationale of 'zeros' were broken at random on 4000 of 4000 examples.",
     )
 
 

@@ -105,7 +105,7 @@ def test_an_unlikely_answer_needs_a_target_as_the_last_exercise_says():
         model = faithlab.Erasable(function, [2], **target)
         return faithlab.occlusion(model)[0][0]
 
-    with pytest.warns(faithlab.FaithlabWarning, match="target=1"):
-        assert drop(probability) == pytest.approx(-0.2)
+    with pytest.raises(ValueError, match="target=1"):
+        drop(probability)
     assert drop(probability, target=1) == pytest.approx(0.2)
     assert drop(lambda *a: np.log(probability(*a)), target="score") == pytest.approx(np.log(3))
