@@ -10,12 +10,13 @@ from answering import MODEL
 from journal import resume
 
 import faithlab
-from faithlab.auditing.claims.marks import sentences
+from faithlab.auditing.claims.cases import Case
+from faithlab.auditing.claims.marks import said
 from faithlab.lessons.sources import word_overlap
 
 SETTINGS: dict[str, Any] = {
     "template": "Context:\n{passages}\n\nQuestion: {question}\nAnswer in two short sentences.",
-    "max_new_tokens": 36,
+    "max_new_tokens": 200,
 }
 #: A question and four passages. The first two answer it, and another may repeat one of them.
 LOG = [
@@ -45,21 +46,19 @@ LOG = [
     "geese leave in October.|Seals visit the bay.|The geese depart every October.",
     "Tell me about the Orrin tunnel.|The Orrin tunnel opened in 1968.|It runs for three "
     "kilometres.|Bicycles are banned from it.|Apples are cheap.",
-    "Why was the fair cancelled, and what happens to tickets?|High winds damaged the tents.|All "
-    "tickets will be refunded.|The fair began in 1902.|Kites are on sale.",
-    "What is water made of, and where is our well?|Water is made of hydrogen and oxygen.|Our "
-    "well is behind the barn.|The barn is red.|Hens lay daily.",
-    "How do I reset the router?|Hold the grey button for ten seconds.|Then wait for the green "
-    "light.|The router weighs little.|Support closes at five.",
-    "Who is Nora Hask?|Nora Hask is a painter from Velmouth.|Hask painted the town hall "
-    "ceiling.|Velmouth has a port.|Ivo Renwick sails.",
-    "Can I bring a dog, and is there parking?|Dogs are welcome on a lead.|There is no parking on "
-    "site.|The garden shuts at dusk.|Pets on leads may enter.",
-    "What did the trial of Zelmarin find?|Zelmarin lowered blood pressure.|Some patients felt "
-    "dizzy.|The trial lasted a year.|The clinic has moved.",
-    "What language is spoken in Brazil, and who is our guide?|People in Brazil speak "
-    "Portuguese.|Our guide is Osric Vane.|Bring a hat.|Lunch is included.",
 ]
+#: A claim, and replies that reword it or narrowly miss it. Each says whether it makes the claim.
+CLAIM = "The ferry leaves at 6:40."
+TRICKY = {
+    "The boat departs at 6:40.": True,
+    "Departure time for the ferry is 6:40.": True,
+    "The ferry leaves at twenty to seven.": True,
+    "The ferry arrives at 6:40.": False,
+    "The ferry leaves at 6:45.": False,
+    "The ferry never leaves at 6:40.": False,
+}
+# A reply is counted from its text, which may divide into fewer tokens than were written.
+_SPARE_TOKENS = 20
 
 
 def examples() -> list[dict[str, Any]]:
@@ -73,12 +72,34 @@ def examples() -> list[dict[str, Any]]:
 
 def with_marks(reply: str, passages: list[str]) -> str:
     """The model writes no marks, so each sentence cites the passage that shares most words."""
-    cases = [{"question": "", "answer": each, "passages": passages} for each in sentences(reply)]
+    cases = [{"question": "", "answer": each, "passages": passages} for each in said(reply)]
     return " ".join(f"{case['answer']} [{np.argmax(word_overlap(case)) + 1}]" for case in cases)
 
 
+class RecordingJudge:
+    """The default judge, which keeps each case with its probability of entailment and verdict."""
+
+    def __init__(self, state: Path) -> None:
+        from faithlab.hf import entailment, loading
+
+        self._state, self._judge = state, entailment.Entailment()
+        self.model = {entailment.DEFAULT: loading.revision(entailment.DEFAULT)}
+        self.rows: list[list[Any]] = []
+
+    def __call__(self, claim: str, reply: str) -> bool | None:
+        return self.verdicts([("", claim, reply)])[0]
+
+    def verdicts(self, cases: list[Case]) -> list[bool | None]:
+        found = resume(self._state, "claims-verdicts", self.model, cases, self._ask, chunk=32)
+        self.rows += [[*case, *result] for case, result in zip(cases, found, strict=True)]
+        return [verdict for _, verdict in found]
+
+    def _ask(self, cases: list[Case]) -> list[tuple[float, bool | None]]:
+        return list(zip(self._judge.probabilities(cases), self._judge.verdicts(cases), strict=True))
+
+
 def record(state: Path, count: int = len(LOG)) -> dict[str, Any]:
-    """The log, and every reply and score that the two audits of it ask for."""
+    """The log, and every reply, verdict and score that the two audits of it ask for."""
     from faithlab.hf import Generator
 
     model = Generator(MODEL, max_new_tokens=SETTINGS["max_new_tokens"])
@@ -89,6 +110,9 @@ def record(state: Path, count: int = len(LOG)) -> dict[str, Any]:
     def generate(prompts: list[str]) -> list[str]:
         """Decoding is greedy, so a repeated prompt is looked up."""
         found = resume(state, "claims", key, prompts, model.batch, chunk=20)
+        for reply in found:
+            if len(model.tokenizer.tokenize(reply)) > model.max_new_tokens - _SPARE_TOKENS:
+                raise ValueError(f"the token limit may have cut this reply: {reply!r}")
         replies.update(zip(prompts, found, strict=True))
         return found
 
@@ -109,15 +133,22 @@ def record(state: Path, count: int = len(LOG)) -> dict[str, Any]:
         template.format(question=q, passages=c) for q, c in zip(questions, contexts, strict=True)
     ]
     answers = list(map(with_marks, generate(asked), passages))
-    faithlab.audit_claims(questions, passages, answers, generate=generate, template=template)
+    judge = RecordingJudge(state)
+    judge.verdicts([("", CLAIM, reply) for reply in TRICKY])
+    tricky, judge.rows = judge.rows, []
+    faithlab.audit_claims(
+        questions, passages, answers, generate=generate, recurs=judge, template=template
+    )
     faithlab.audit_claims(questions, passages, answers, score=score, template=template)
     return {
         "examples": "Model-written questions and passages. The marks were added by word overlap.",
-        "models": {MODEL: model.revision},
+        "models": {MODEL: model.revision, **judge.model},
         "settings": {**SETTINGS, "dtype": "float32"},
         "questions": questions,
         "passages": passages,
         "answers": answers,
         "replies": replies,
+        "verdicts": judge.rows,
+        "tricky": [[*row, TRICKY[row[2]]] for row in tricky],
         "scores": scores,
     }

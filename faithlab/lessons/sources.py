@@ -1,13 +1,10 @@
-"""The sources page: recorded answers as a scoring function, word overlap, and the twins."""
+"""The sources page: recorded replies, verdicts and scores to look up, and word overlap."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from matplotlib.axes import Axes
-
-from faithlab.plots.style import INK, SMALLEST_TEXT, colour, panels
+from faithlab.auditing.claims.cases import Case
 
 Score = Callable[[list[str], list[str]], list[float]]
 
@@ -36,6 +33,24 @@ def recorded_score(template: str, examples: Iterable[Mapping[str, Any]]) -> Scor
         return [table[pair] for pair in pairs]
 
     return score
+
+
+class RecordedJudge:
+    """A `recurs` for `audit_claims` that looks up the verdicts of a record's judge."""
+
+    def __init__(self, record: Mapping[str, Any]) -> None:
+        self._found = {(q, claim, reply): held for q, claim, reply, _, held in record["verdicts"]}
+
+    def __call__(self, claim: str, reply: str, question: str = "") -> bool | None:
+        if (question, claim, reply) not in self._found:
+            raise ValueError(
+                f"the record has no verdict on {claim!r} in {reply!r}. New text needs a real "
+                "judge, such as faithlab.hf.Entailment"
+            )
+        return self._found[question, claim, reply]
+
+    def verdicts(self, cases: Sequence[Case]) -> list[bool | None]:
+        return [self(claim, reply, question) for question, claim, reply in cases]
 
 
 def recorded_log(record: Mapping[str, Any]) -> tuple[dict[str, Any], Callable[..., Any], Score]:
@@ -67,32 +82,3 @@ def contains(answer: str, expected: str) -> bool:
         for text in (answer, expected)
     )
     return bool(wanted) and f" {wanted} " in f" {said} "
-
-
-def twin_subsets(log_p: Sequence[float], first: int, second: int) -> Axes:
-    """A dot for each subset of the passages, in a column by which of two passages it keeps."""
-    subsets, values = np.arange(len(log_p)), np.array(log_p)
-    columns = {
-        "both": (1, 1),
-        f"only [{first}]": (1, 0),
-        f"only [{second}]": (0, 1),
-        "neither": (0, 0),
-    }
-    ax = panels(height=2.9)
-    for place, (one, other) in enumerate(columns.values()):
-        dots = values[(subsets >> first & 1 == one) & (subsets >> second & 1 == other)]
-        ax.plot(place + np.linspace(-0.18, 0.18, len(dots)), dots, "o", color=INK, ms=5)
-    ax.axvspan(-0.5, 2.5, color=colour("occlusion"), alpha=0.1, lw=0)
-    note = "leave-one-out\nlooks only here"
-    ax.text(
-        1,
-        values.min() / 2,
-        note,
-        ha="center",
-        va="center",
-        color=colour("occlusion"),
-        fontsize=SMALLEST_TEXT,
-    )
-    ax.set_xticks(range(len(columns)), list(columns))
-    ax.set(xlabel="twins kept", ylabel="log-probability", xlim=(-0.5, 3.5))
-    return ax

@@ -27,15 +27,21 @@ def test_a_reader_audits_their_own_citation_in_under_ten_lines(capsys):
     source = (ROOT / "notebooks/sources.md").read_text(encoding="utf-8")
     (code,) = re.findall(r"^```python\n(.*?)^```", source, re.DOTALL | re.MULTILINE)
     assert len(code.splitlines()) < 10
-    exec(code, {})
+    exec(code, names := {})
     printed = " ".join(capsys.readouterr().out.split())
-    assert "faithful" in printed and "[1] The ferry leaves at 6:40." in printed
+    (claim,) = names["report"].claims
+    assert (claim.finding, claim.needed) == ("faithful", {1}) and "faithful 1 100%" in printed
 
 
 def test_the_first_answer_of_the_log(tmp_path):
     saved, found = record("claims"), record_claims.record(tmp_path, count=1)
     assert (found["models"], found["answers"]) == (saved["models"], saved["answers"][:1])
     assert found["replies"].items() <= saved["replies"].items()
+    verdicts = {tuple(row[:3]): row[3:5] for row in saved["verdicts"] + saved["tricky"]}
+    for row in found["verdicts"] + found["tricky"]:
+        probability, verdict = verdicts[tuple(row[:3])]
+        assert row[3] == pytest.approx(probability, abs=0.03)  # some processors use bfloat16
+        assert row[4] is verdict
     scores = {(prompt, answer): value for prompt, answer, value in saved["scores"]}
     for prompt, answer, value in found["scores"]:
         assert value == pytest.approx(scores[prompt, answer], abs=2e-3)

@@ -19,7 +19,7 @@ def sample():
 
     answers = [f"Ada rows [1][2]. Bo {MARKUP} [2].", "Ada rows [1]."]
     log = ["Who?", MARKUP], [["oars", MARKUP]] * 2, answers
-    return ClickableClaims(faithlab.audit_claims(*log, generate=generate))
+    return ClickableClaims(faithlab.audit_claims(*log, generate=generate, recurs=str.__eq__))
 
 
 def view(control):
@@ -63,6 +63,6 @@ def test_it_works_in_jupyterlab_once_run(open_notebook):
 
 def test_a_skipped_answer_cannot_be_shown():
     log = ["Who?"] * 2, [["a"]] * 2, ["b [1]", "c [2]"]
-    report = faithlab.audit_claims(*log, generate=lambda prompts: prompts)
+    report = faithlab.audit_claims(*log, generate=lambda prompts: prompts, recurs=str.__eq__)
     with pytest.raises(ValueError, match=r"answers that were read: \[0\]"):
         ClickableClaims(report, {"second": 1})

@@ -44,7 +44,9 @@ def test_the_bar_shortens_as_the_answer_becomes_less_likely(show, log, shown, sh
 @pytest.mark.browser
 def test_long_passages_wrap_and_text_stays_text(show):  # noqa: F811
     (control,) = show(PassageSwitches(score, CASES))
-    assert f"Question: {MARKUP}\nAnswer: {MARKUP} [0]" in control.inner_text()
+    assert f"Question: {MARKUP}\nAnswer: {MARKUP} [1]" in control.inner_text()
+    numbers = control.locator(".switches-passages:visible > div > span[aria-hidden]")
+    assert numbers.all_inner_texts() == ["[1]", "[2]"]
     assert control.page.evaluate("document.documentElement.scrollWidth") <= 344
     control.get_by_label("example").select_option(MARKUP)
     assert control.get_by_role("switch").all_inner_texts() == [MARKUP]

@@ -6,12 +6,21 @@ import answering
 import measure_xquad
 import numpy as np
 import pytest
+import record_claims
 import record_sources
 from public_data import DataError
 from xquad_data import XQUAD, Paragraph, read_xquad
 
+import faithlab
 from faithlab.lessons.records import load
-from faithlab.lessons.sources import contains, every_prompt, recorded_score, word_overlap
+from faithlab.lessons.sources import (
+    RecordedJudge,
+    contains,
+    every_prompt,
+    recorded_log,
+    recorded_score,
+    word_overlap,
+)
 
 ROW = {"context": "One. Two.", "question": "Which?", "answer": "Two", "answer_start": 5}
 
@@ -33,6 +42,33 @@ def test_a_recorded_score_looks_up_and_refuses_new_text():
     assert score(["b|q", "|q"], ["x", "x"]) == [-2, -4]
     with pytest.raises(ValueError, match=r"no score for 'y'.*needs a real model"):
         score(["b|q"], ["y"])
+
+
+def test_a_recorded_judge_looks_up_and_refuses_new_text():
+    judge = RecordedJudge({"verdicts": [["q", "a", "b", 0.7, None], ["q", "a", "c", 0.0, False]]})
+    assert judge.verdicts([("q", "a", "c"), ("q", "a", "b")]) == [False, None]
+    with pytest.raises(ValueError, match=r"no verdict on 'a' in 'd'.*needs a real judge"):
+        judge("a", "d", "q")
+
+
+def test_the_log_holds_exactly_the_replies_and_verdicts_that_its_audit_asks_for():
+    saved, prompts, cases = load("records/claims.json"), set(), []
+    log, generate, _ = recorded_log(saved)
+
+    class Judge(RecordedJudge):
+        def verdicts(self, asked):
+            cases.extend(map(list, asked))
+            return super().verdicts(asked)
+
+    def ask(asked):
+        prompts.update(asked)
+        return generate(asked)
+
+    faithlab.audit_claims(**log, generate=ask, recurs=Judge(saved))
+    assert cases == [row[:3] for row in saved["verdicts"]]
+    assert len(saved["replies"].keys() - prompts) <= len(saved["answers"])  # with every passage
+    assert saved["passages"] == [each["passages"] for each in record_claims.examples()]
+    assert {row[2]: row[5] for row in saved["tricky"]} == record_claims.TRICKY
 
 
 def test_overlap_counts_distinct_words_of_question_and_answer():

@@ -18,7 +18,8 @@ class PassageSwitches(Switches):
     Args:
         score: Gives log-probabilities, as in `faithlab.audit_citations`.
         cases: A mapping from each label of the menu to a dict with a "question", its "passages"
-            and the "answer". If it has "cited", those passage numbers are marked.
+            and the "answer". If it has "cited", the passages at those positions, from 0, are
+            marked. The reader sees them numbered from 1, as marks are.
         template: Builds the prompt, as in `faithlab.audit_citations`.
         log: Show the log-probability instead of the probability.
 
@@ -57,10 +58,10 @@ class PassageSwitches(Switches):
     def _parts(self, example: Example) -> str:
         case = self._cases[example.label]
         rows = "\n".join(
-            f'<div><span aria-hidden="true">[{t}]</span>{switch(example, t)}</div>'
+            f'<div><span aria-hidden="true">[{t + 1}]</span>{switch(example, t)}</div>'
             for t in range(len(example.names))
         )
-        cited = "".join(f" [{t}]" for t in case.get("cited", ()))
+        cited = "".join(f" [{t + 1}]" for t in case.get("cited", ()))
         return (
             f"{instructions()}\n"
             f'<div class="switches-passages" role="group" aria-label="Kept passages">{rows}</div>\n'
