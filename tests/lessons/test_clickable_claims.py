@@ -1,6 +1,7 @@
 """An answer whose claims open: in a browser of a phone's width, and in JupyterLab."""
 
 import inspect
+import re
 
 import nbformat
 import pytest
@@ -15,7 +16,7 @@ pytest_plugins = ["jupyter_lab"]
 
 def sample():
     def generate(prompts):
-        return ["Ada rows. " * ("oars" in prompt) + f"Bo {MARKUP}" for prompt in prompts]
+        return ["Ada rows. " * ("oars" in prompt) + f"Bo {MARKUP}." for prompt in prompts]
 
     answers = [f"Ada rows [1][2]. Bo {MARKUP} [2].", "Ada rows [1]."]
     log = ["Who?", MARKUP], [["oars", MARKUP]] * 2, answers
@@ -28,7 +29,8 @@ def view(control):
 
 def work(control):
     first, second = control.get_by_role("button").all()
-    assert "Finding" not in view(control) and second.inner_text() == f"Bo {MARKUP}. [2]"
+    assert "Finding" not in view(control)
+    assert second.inner_text() == "Bo $5 & up$ </script><!-- (x) <. [2]"  # read as plain text
     first.click()
     assert "Finding: padded" in view(control) and f"{MARKUP}\tcited, padding" in view(control)
     second.press("Enter")
@@ -59,6 +61,18 @@ def test_it_works_in_jupyterlab_once_run(open_notebook):
     run_all(page)
     page.locator(".claims-answer button:enabled").first.wait_for(timeout=PATIENCE)
     work(page.locator(".faithlab-switches"))
+
+
+def test_a_claim_shows_its_own_tests_and_not_those_of_other_claims():
+    def generate(prompts):
+        return ["Ada rows. " * ("oars" in p) + "Bo sings." * ("song" in p) for p in prompts]
+
+    log = ["Who?"], [["oars", "song", "rain"]], ["Ada rows [1]. Bo sings [3]."]
+    report = faithlab.audit_claims(*log, generate=generate, recurs=str.__eq__)
+    views = ClickableClaims(report)._repr_html_().split("Finding: ")[1:]
+    erased = [re.findall(r">((?:\[\d\])+|all)<", each) for each in views]
+    assert erased == [["[1]", "[2][3]", "all"], ["[2]", "[3]", "[1][2]", "all"]]
+    assert {2} in [trial.erased for trial in report.claims[0].trials]
 
 
 def test_a_skipped_answer_cannot_be_shown():

@@ -1,7 +1,9 @@
 """An answer whose claims the reader clicks, to see what each one needed."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from faithlab.auditing.claims.findings import Claim
 from faithlab.auditing.claims.page import evidence, marks
 from faithlab.auditing.claims.report import ClaimReport
 from faithlab.core.display import text_html
@@ -9,8 +11,21 @@ from faithlab.lessons.inline import asset, box
 from faithlab.lessons.switches.control import UNSEEN, instructions, menu
 
 
+def _in_brief(claim: Claim, passages: int) -> Claim:
+    """Without the erasures that only narrowed the search, or were made for other claims."""
+    if claim.reason:
+        return claim
+    everything = frozenset(range(passages))
+    singles = (frozenset([t]) for t in claim.cited | claim.needed)
+    shown = {*singles, everything - claim.cited, everything}
+    return replace(claim, trials=tuple(each for each in claim.trials if each.erased in shown))
+
+
 class ClickableClaims:
     """The answers of an `audit_claims` report. A click on a claim shows its finding and evidence.
+
+    The evidence is that of the three tests, and of each passage that was needed. A claim that could
+    not be settled shows every erasure.
 
     Args:
         report: What the audit found.
@@ -48,7 +63,7 @@ class ClickableClaims:
         passages = "".join(f"<div>{text_html(passage)}</div>" for passage in entry.passages)
         views = "\n".join(
             f"<div{UNSEEN}><b>Finding: {claim.finding}</b>"
-            f"{evidence(entry, claim)._repr_html_()}</div>"
+            f"{evidence(entry, _in_brief(claim, len(entry.passages)))._repr_html_()}</div>"
             for claim in claims
         )
         return (
