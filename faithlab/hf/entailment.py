@@ -85,7 +85,7 @@ class Entailment:
         distinct = list(dict.fromkeys(pair for each in pairs for pair in each))
         found: dict[tuple[str, str], float] = {}
         # Where the processor has it, bfloat16 is three times as fast.
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        native = getattr(torch.cpu, "get_capabilities", dict[str, bool])().get("avx512_bf16", False)
         with evaluating(self.model), torch.no_grad(), torch.autocast("cpu", enabled=native):
             for batch in batches([len(a + b) for a, b in distinct], self.batch_size, mixed=True):
                 asked = [distinct[i] for i in batch]

@@ -48,7 +48,7 @@ def test_a_seeded_lot_breaks_ties_so_column_order_does_not():
     assert first["e"].comprehensiveness.mean == pytest.approx(0.08, abs=0.02)
     assert (first["e"].rationale == again["e"].rationale).all()
     assert (first["e"].rationale != other["e"].rationale).any()
-    assert "lot" in first.notes[0]
+    assert "at random" in first.notes[0]
 
 
 def test_ties_that_decide_nothing_are_silent():

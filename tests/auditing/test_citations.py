@@ -91,8 +91,7 @@ def test_the_only_passage_can_be_cited_by_its_number():
 def test_an_answer_that_cites_nothing_is_said_to():
     report = audit({"e": [[], [True, False], set(), {1}, [True, False, False]]})
     assert report["e"].size.tolist() == [0, 1, 0, 1, 1]
-    assert report.findings("e")[0] == "uncited source"
-    assert report.findings("e")[2] == "known"
+    assert report.findings("e")[:3:2] == ["unmarked"] * 2
 
 
 def test_a_reference_takes_passage_numbers_or_zeros_and_ones():

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,6 @@ from scipy import stats
 import faithlab
 from faithlab import FaithlabWarning
 
-ROOT = Path(__file__).resolve().parents[2]
 MARKUP = "<b>$a & {b}$</b><script>"
 
 PASSAGES = ["p-one", "p-two", "p-three", "p-four", "p-five", "p-six", "p-seven"]
@@ -312,29 +310,21 @@ def test_a_frames_columns_are_matched_by_label_and_the_result_is_a_frame():
 
 @pytest.mark.browser
 def test_the_page_shows_text_as_text_and_opens_a_claims_evidence(browser, tmp_path):
-    log = [MARKUP] * 2, [[MARKUP, "p-two"]] * 2, [f"Bo {MARKUP} [1][2].", f"a [{MARKUP}1]"]
-    result = audit_claims(*log, generate=lambda ps: [f"Bo {MARKUP}" * ("p-two" in p) for p in ps])
+    claim = f"Bo `{MARKUP}`"
+    log = [MARKUP] * 2, [[MARKUP, "p-two"]] * 2, [f"{claim} [1][2].", "a [<i>1]"]
+    result = audit_claims(*log, generate=lambda ps: [f"{claim}." * ("p-two" in p) for p in ps])
     assert "<script" not in result._repr_html_()
     result.to_html(tmp_path / "log.html")
     with browser.new_context(viewport={"width": 344, "height": 900}) as context:
         page = context.new_page()
         page.goto((tmp_path / "log.html").as_uri())
-        assert page.locator("summary").inner_text() == f"Bo {MARKUP}. [1][2] padded"
+        assert (
+            page.locator("summary").inner_text().replace("`", "") == f"Bo {MARKUP}. [1][2] padded"
+        )
         page.locator("summary").press("Enter")
         assert f"[1] {MARKUP}\tcited, padding" in page.locator("details").inner_text()
         assert page.locator("script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 344
-
-
-@pytest.mark.peers
-def test_the_manuals_recipe(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/citations.md").read_text(encoding="utf-8")
-    (recipe,) = [b for b in re.findall(r"```python\n(.*?)```", page, re.S) if "audit_claims" in b]
-    monkeypatch.chdir(tmp_path)
-    exec(recipe, names := {})
-    assert len(recipe.splitlines()) <= 10
-    assert [c.finding for c in names["result"].claims] == ["padded", "known"]
-    assert "padded" in capsys.readouterr().out and (tmp_path / "claims.html").exists()
 
 
 def test_a_reply_that_is_not_text_is_named():

@@ -111,3 +111,16 @@ def test_the_recipe_works_on_a_reasoning_model(reasoning, tmp_path, monkeypatch)
     assert [names["ask"](text) for text in texts] == ["negative", "positive", "no answer"]
     # Without "cast" only the wording changes, and without "film" the model still declines.
     assert names["report"]["keywords"].comprehensiveness.mean == pytest.approx(1 / 3)
+
+
+def test_the_recipe_for_claims_writes_a_reviewer_s_page(reasoning, tmp_path, monkeypatch):
+    (recipe,) = [each for each in examples("docs/citations.md") if "audit_claims" in each]
+    assert len(recipe.splitlines()) == 5
+    monkeypatch.chdir(tmp_path)
+    names = {"name": "any", "questions": ["What kind of review is it?"]}
+    names |= {"passages": [["It is long.", "It is new."]]}
+    exec(recipe, names := names | {"answers": ["## Verdict\nIt is a **positive** review [1]."]})
+    assert [(c.text, c.finding) for c in names["result"].claims] == [
+        ("It is a positive review.", "known")
+    ]
+    assert "The review is positive." in (tmp_path / "claims.html").read_text(encoding="utf-8")

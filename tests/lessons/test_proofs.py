@@ -90,7 +90,7 @@ def test_a_prediction_that_needs_nothing_has_the_empty_justification_and_no_hitt
 
 
 def test_a_shorter_example_of_class_0_and_a_tie():
-    model = faithlab.Erasable(lambda examples, keep: 0.5 - 0.1 * keep.sum(axis=1), [3, 2])
+    model = faithlab.Erasable(lambda examples, keep: 0.5 - 0.1 * keep.sum(axis=1), [3, 2], target=0)
     assert as_sets(justifications(model, 1)) == [(0,), (1,)]
 
 

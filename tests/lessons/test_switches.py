@@ -28,7 +28,11 @@ RECORD = load("records/reviews.json")
 def additive(*names, first=0.5):
     """Part t adds 2**t thousandths, so the answer spells out the subset."""
     weights = 2.0 ** np.arange(len(names)) / 1000
-    return Erasable(lambda _, keep: first + keep @ weights, [len(names)], parts=[names])
+
+    def predict(_, keep):
+        return np.column_stack([1 - first - keep @ weights, first + keep @ weights])
+
+    return Erasable(predict, [len(names)], parts=[names])
 
 
 def constant(sizes):

@@ -74,7 +74,7 @@ def ask(
         usual = np.cumsum([price(e.entry) * cost(e) for e in waiting[: caller.batch_size]])
         active = waiting[: max(1, int((usual <= left).sum()))]
         wanted = [(each.asked[erased], each, erased) for each in active for erased in each.wanted]
-        wanted = wanted[: np.sum(np.cumsum([cost(each) for _, each, _ in wanted]) <= left)]
+        wanted = wanted[: np.count_nonzero(np.cumsum([cost(e) for _, e, _ in wanted]) <= left)]
         if not wanted:
             break
         heard = []

@@ -56,11 +56,11 @@ def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
 
     # A model that does not sample gives the judge the same words again. Other prompts do not.
     for erased in (*singles, everything):
-        if (
-            doubts[erased] >= 2
-            and not lead[erased]
-            and (others := _like(erased, uncited, everything))
-        ):
+        if doubts[erased] < 2 or lead[erased]:
+            continue
+        if erased != everything and lead[uncited] < 0:
+            lead[erased] = 2  # The finding stands either way, and this passage is not blamed.
+        elif others := _like(erased, uncited, everything):
             if unasked := [each for each in others if not asked[each]]:
                 return Step(wanted=unasked)
             lead[erased] = -2 * all(lead[each] < 0 for each in others)
@@ -90,6 +90,7 @@ def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
 
     # A model that does not sample repeats itself, so another claim's erasure counts only once.
     borrowed = {(erased, held) for erased, held, _ in trials if erased not in tests}
+    checks: list[tuple[bool | None, bool | None]]
     checks = [(held, lead[erased] > 0) for erased, held, _ in trials if erased in tests]
     checks += [(held, foretold(erased)) for erased, held in borrowed]
     weight = sum(1 if a == b else _MISFIT for a, b in checks if None not in (a, b))
