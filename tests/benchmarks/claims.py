@@ -1,6 +1,6 @@
 """`audit_claims` on planted logs whose model rewords, guesses near misses and abstains.
 
-python tests/benchmarks/claims.py planted [--judge entailment] [--wordings held_back] [--logs 3]
+python tests/benchmarks/claims.py planted [--judge entailment] [--tuning] [--logs 1]
 python tests/benchmarks/claims.py people NQ301_FILE
 python tests/benchmarks/claims.py growth
 
@@ -41,6 +41,7 @@ STYLES = [
     lambda cited: "".join(f"【{n}】" for n in cited),
 ]
 PASSAGES, NOISE = 5, 0.04
+HELD_BACK = "held_back_1", "held_back_2"
 
 
 class Planted(NamedTuple):
@@ -143,13 +144,17 @@ class Log:
 
 
 def measure(log, **options):
-    """A claim is right if its finding, its citations and all that it needed are."""
+    """A claim is right if its finding, its citations and all that it needed are.
+
+    A distracted claim may or may not be found to need its citation.
+    """
     planted, counts = [claim for claims in log.planted for claim in claims], Counter()
     for claim, truth in zip(log.audit(**options).claims, planted, strict=True):
         expected = KINDS[truth.kind][1], truth.cited, truth.needed
         found = claim.finding, claim.cited, claim.needed
         right = found == expected or (found[:2] == expected[:2] and truth.kind == "distracted")
         counts["right" if right else "unsure" if claim.finding == "unsure" else "wrong"] += 1
+        counts["wrong in its finding"] += claim.finding not in (expected[0], "unsure")
     plain = sum(3 * (len(claim.cited) + 1) for claim in planted)
     return counts + Counter(claims=len(planted), calls=log.calls, plain=plain)
 
@@ -170,9 +175,13 @@ def planted(given):
             name: {"samples": True, "noise": p} for name, p in (("errs 10%", 0.1), ("a coin", 0.5))
         }
     for name, settings in models.items():
-        logs = (Log(seed, given.wordings, **settings) for seed in range(given.logs))
+        files = ["tuning"] if given.tuning else HELD_BACK
+        logs = (Log(seed, file, **settings) for file in files for seed in range(given.logs))
         n = sum((measure(log, **options) for log in logs), Counter())
-        shares = ", ".join(f"{n[k] / n['claims']:.1%} {k}" for k in ("right", "unsure", "wrong"))
+        shares = ", ".join(
+            f"{n[k] / n['claims']:.1%} {k}"
+            for k in ("right", "unsure", "wrong", "wrong in its finding")
+        )
         print(
             f"{name}: {shares} of {n['claims']}; {n['calls'] / n['plain']:.2f} of the plain calls",
             flush=True,
@@ -205,7 +214,7 @@ def growth(given):
     """The audit's own time for each pair of a claim and a reply, with a judge that costs little."""
     rates = []
     for copies in (1, 1, 10):  # The first run only warms up.
-        log, start = Log(0, "held_back", samples=True, copies=copies), time.process_time()
+        log, start = Log(0, HELD_BACK[0], samples=True, copies=copies), time.process_time()
         pairs = sum(len(claim.trials) for claim in log.audit().claims)
         rates.append((pairs, time.process_time() - start))
     (few, short), (many, long) = rates[1:]
@@ -217,7 +226,7 @@ if __name__ == "__main__":
     parser.add_argument("job", choices=["planted", "people", "growth"])
     parser.add_argument("file", nargs="?")
     parser.add_argument("--judge", choices=["entailment", "chat", "perfect"], default="entailment")
-    parser.add_argument("--wordings", choices=["held_back", "tuning"], default="held_back")
-    parser.add_argument("--logs", type=int, default=3)
+    parser.add_argument("--tuning", action="store_true", help="use the wordings for tuning")
+    parser.add_argument("--logs", type=int, default=1, help="for each file of wordings")
     arguments = parser.parse_args()
     globals()[arguments.job](arguments)

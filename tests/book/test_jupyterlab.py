@@ -54,8 +54,9 @@ def test_links_open_pages_at_their_sections(default_scrolling, open_in_lab, lab_
 
     page = open_in_lab("notebooks/stamp.ipynb")
     page.set_viewport_size({"width": 1280, "height": 700})
-    page.locator(f"{CURRENT} .jp-Cell").last.scroll_into_view_if_needed()
-    expect(page.locator(f"{CURRENT} .jp-Cell").last).to_contain_text("Next page")
+    last = page.locator(f"{CURRENT} .jp-Cell").last
+    last.scroll_into_view_if_needed()
+    expect(last).to_contain_text("Next page", timeout=PATIENCE)  # Cells are attached one by one.
     follow("limits.ipynb", "The record and the limits")
     follow("turpin-et-al-2023", "Turpin et al. (2023)")
 
