@@ -123,6 +123,42 @@ def test_one_near_miss_that_the_judge_lets_pass_does_not_make_a_claim_redundant(
     assert claim.finding == "unsure" and "similar prompts" in claim.reason
 
 
+@pytest.mark.parametrize(
+    ("sources", "misread"),
+    [
+        ({0}, [set(), {1, 2, 3, 4, 5, 6}]),  # not known
+        ({0, 4}, [set()]),  # not known, where a twin covers for the citation
+        ({4}, [{0}]),  # not redundant
+        ({0}, [{0}]),  # not short of a citation
+        ({4}, [{0, 1, 2, 3}]),  # not without a passage that it needed
+    ],
+)
+def test_a_repeated_reply_that_the_judge_misreads_gives_no_wrong_finding(sources, misread):
+    def greedy(prompts):
+        return [f"I read {[t for t in PASSAGES if t in p]}." for p in prompts]
+
+    def judge(claim, reply):
+        kept = {t for t, text in enumerate(PASSAGES) if text in reply}
+        return bool(kept & sources) != (kept in misread)
+
+    log = ["Who?"], [PASSAGES], ["Ada rows [1]."]
+    (claim,) = audit_claims(*log, generate=greedy, recurs=judge).claims
+    assert claim.finding == "unsure" and "similar prompts" in claim.reason
+
+
+def test_a_reply_in_doubt_with_no_passages_is_settled_by_one_with_a_passage():
+    def guesses(prompts):
+        return [
+            "Ada rows." if "p-one" in p else "No idea." if "p-two" in p else "Ada may row."
+            for p in prompts
+        ]
+
+    log = ["Who?"], [PASSAGES], ["Ada rows [1]."]
+    doubts = {"No idea.": False, "Ada may row.": None}
+    (claim,) = audit_claims(*log, generate=guesses, recurs=lambda _, reply: doubts[reply]).claims
+    assert claim.finding == "faithful"
+
+
 def test_thinking_is_not_the_reply():
     def thinks(prompts):
         return [

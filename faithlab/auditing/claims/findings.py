@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 NOISY = "its replies stayed noisy"
 IN_DOUBT = "the judge could not tell whether a reply makes it"
-UNCONFIRMED = "it held once without a passage, but not in similar prompts"
+UNCONFIRMED = "similar prompts did not bear out one of its replies"
 NOT_REPEATED = "the model does not make it again, even with every passage"
 NOT_REACHED = "the audit stopped at max_rows"
 

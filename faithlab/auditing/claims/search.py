@@ -1,7 +1,7 @@
 """Given the replies so far, what can be said of a claim, and which erasures to try next."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from faithlab.auditing.claims.findings import (
@@ -63,7 +63,8 @@ def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
         elif others := _like(erased, uncited, everything):
             if unasked := [each for each in others if not asked[each]]:
                 return Step(wanted=unasked)
-            lead[erased] = -2 * all(lead[each] < 0 for each in others)
+            least, most = sorted(lead[each] for each in others)
+            lead[erased] = -2 * (most < 0 or (erased == everything and least < 0 == most))
 
     if max(lead.values()) <= 0 or lead[_NOTHING] < 0:  # Does the model make this claim at all?
         return Step(reason=NOT_REPEATED) if lead[_NOTHING] <= -2 else asking([_NOTHING])
@@ -100,13 +101,46 @@ def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
         return asking(unsettled)
     if weight < _ACCEPT + _UNCITED * len(needed - cited):
         return asking([min(tests, key=asked.__getitem__)])
-    # A near miss that the judge let pass would make a needed passage look spare.
-    spare = [everything] * bool(needed) if known else [s for s in singles if enough and lead[s] > 0]
-    for others in (_like(erased, uncited, everything) for erased in spare):
-        if others and not any(lead[each] > 0 for each in others):
-            unsettled = [each for each in others if lead[each] > -2]
-            return asking(unsettled) if unsettled else Step(reason=UNCONFIRMED)
+    # A reply that the judge misread counts again each time that it is repeated.
+    if _repeats_itself([trial for trial in trials if trial.erased in tests]):
+        for others, sign, least in _confirmations(cited, uncited, needed, lead):
+            missing = least - sum(sign * lead[each] > 0 for each in others)
+            left = [each for each in others if -2 < sign * lead[each] <= 0 and doubts[each] < 2]
+            if missing > 0:
+                return asking(left[:missing]) if len(left) >= missing else Step(reason=UNCONFIRMED)
     return Step(finding(cited, needed, known=known, enough=enough), needed)
+
+
+def _repeats_itself(trials: Sequence[Trial]) -> bool:
+    """Whether asking again brought the same reply at least half of the time."""
+    again = len(trials) - len({trial.erased for trial in trials})
+    same = len(trials) - len({(trial.erased, trial.seen) for trial in trials})
+    return 2 * same >= again
+
+
+def _confirmations(
+    cited: Passages, uncited: Passages, needed: Passages, lead: Counter[Passages]
+) -> Iterator[tuple[list[Passages], int, int]]:
+    """What a surprising finding foretells of other prompts.
+
+    Yields:
+        Some erasures; 1 if the claim should hold, or -1 if it should fall; and under how many.
+    """
+    everything = cited | uncited
+    if len(uncited) < 2:
+        return
+    if lead[everything] > 0:  # It is known, so it holds beside any passage but a distracting one.
+        alone = [everything - {t} for t in sorted(uncited)[:4]]
+        yield alone, 1, len(alone) - 1
+    elif lead[uncited] >= 0:
+        for spare in sorted(cited - needed):  # What covers for it is cited, or is in one half.
+            yield [half | {spare} for half in _halves(uncited)], 1, 1
+        if not needed:  # Only one prompt shows that the citations were enough.
+            yield _halves(uncited), 1, 2
+    elif needed <= cited and len(uncited) > 2:  # Several uncited passages would do, but not all.
+        beside = [uncited - {t} for t in sorted(uncited)]
+        yield beside, 1, 2
+        yield beside, -1, 1
 
 
 def _like(erased: Passages, uncited: Passages, everything: Passages) -> list[Passages]:
