@@ -17,7 +17,9 @@ def test_a_planted_example(tmp_path):
     header, [found] = answering.ask_all(
         tmp_path, "one", [(example["question"], example["passages"])]
     )
-    assert header == {field: saved[field] for field in ("models", "settings")}
+    # The embedder's commit may differ from the record's, as long as its outputs agree.
+    assert (list(header["models"]), header["settings"]) == ([*saved["models"]], saved["settings"])
+    assert header["models"][answering.MODEL] == saved["models"][answering.MODEL]
     assert (found["answer"], found["unaided"]) == (example["answer"], example["unaided"])
     for field in ("log p", "similarity"):
         np.testing.assert_allclose(found[field], example[field], atol=2e-3)
