@@ -55,8 +55,8 @@ def test_links_open_pages_at_their_sections(default_scrolling, open_in_lab, lab_
     page = open_in_lab("notebooks/stamp.ipynb")
     page.set_viewport_size({"width": 1280, "height": 700})
     last = page.locator(f"{CURRENT} .jp-Cell").last
-    last.scroll_into_view_if_needed()
     expect(last).to_contain_text("Next page", timeout=PATIENCE)  # Cells are attached one by one.
+    last.scroll_into_view_if_needed()  # Its links exist only once it has been in view.
     follow("limits.ipynb", "The record and the limits")
     follow("turpin-et-al-2023", "Turpin et al. (2023)")
 
