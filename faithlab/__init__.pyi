@@ -17,7 +17,7 @@ from .core.checks import FaithlabWarning as FaithlabWarning
 from .core.erasable import Erasable as Erasable
 from .core.hosted import hosted as hosted
 from .core.stats import Estimate as Estimate
-from .lessons.explorer.widget import explorer as explorer
+from .lessons.explorer.entry import explorer as explorer
 from .lessons.laboratory import run_lab as run_lab
 from .measure.occlusion import occlusion as occlusion
 from .measure.surrogate import surrogate as surrogate

@@ -12,10 +12,10 @@ from typing import Any
 import explorer_weights
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 from sphinx.application import Sphinx
 
 from faithlab.core.randomisation import TRIALS, Trials
+from faithlab.core.special import student_cutoff
 from faithlab.lessons import laboratory as lab
 from faithlab.lessons.explorer import layout, spec
 from faithlab.lessons.explorer.static import ROOT
@@ -67,7 +67,7 @@ def exported() -> dict[str, Any]:
             "second": lab.SECOND,
             "steps": lab.STEPS,
             "rate": lab.RATE,
-            "student": float(stdtrit(lab.PROBE_ROWS - 1, 0.975)),
+            "student": student_cutoff(lab.PROBE_ROWS - 1),
             "rounding": results.ROUNDING,
             "profile": spec.PROFILE,
         },

@@ -16,6 +16,10 @@ def is_frame(value: Any) -> bool:
     return is_pandas(value) or is_polars(value)
 
 
+def is_sparse(value: Any) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
+
+
 def is_tensor(value: Any) -> bool:
     return _is_instance(value, "torch", "Tensor")
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from faithlab.adapters.libraries import is_shap
+from faithlab.adapters.libraries import is_shap, is_sparse
 from faithlab.core.erasable import Erasable
 from faithlab.core.scores import ANY_CLASS, NO_CLASS
 from faithlab.core.types import Floats, Ints
@@ -50,11 +49,11 @@ def explained_outputs(given: Any) -> Floats | None:
     if given.base_values is None:
         return None
     values, base = given.values, np.asarray(given.base_values, dtype=float)
-    if not issparse(values) and np.ndim(values[0]) == 0:  # One row, or a mean over the rows.
+    if not is_sparse(values) and np.ndim(values[0]) == 0:  # One row, or a mean over the rows.
         return None
-    count = values.shape[0] if issparse(values) else len(values)
+    count = values.shape[0] if is_sparse(values) else len(values)
     base = base.reshape(count, -1) if base.shape[:1] == (count,) else base.reshape(1, -1)
-    if issparse(values):
+    if is_sparse(values):
         return base + np.reshape(values.sum(axis=1), (count, 1))
     if base.shape[1] > 1 and np.shape(values[0])[1:][-1:] != base.shape[1:]:
         return None

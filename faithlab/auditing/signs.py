@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, softmax, stdtr
 
 from faithlab.adapters.libraries import is_shap
 from faithlab.adapters.outputs import is_ranked, names_vary
 from faithlab.auditing.explanations import Given
 from faithlab.core.erasable import Erasable
 from faithlab.core.scores import ANY_CLASS
+from faithlab.core.special import logit, sigmoid, softmax, student_cutoff
 from faithlab.core.types import Floats, Ints
 
 # How far a probability may lie from what additive scores come to.
@@ -93,7 +93,7 @@ def _is_margin(totals: Floats, full: Floats) -> bool:
 
 def _adds_up(totals: Floats, p: Floats) -> bool:
     """Whether totals are a probability, or its logit."""
-    return np.allclose(totals, p, atol=_CLOSE) or np.allclose(expit(totals), p, atol=_CLOSE)
+    return np.allclose(totals, p, atol=_CLOSE) or np.allclose(sigmoid(totals), p, atol=_CLOSE)
 
 
 def _require_ranks(explanation: Given, totals: Floats, full: Floats) -> None:
@@ -147,7 +147,7 @@ def _tracked(explanation: Given, examples: Ints, p: Floats, explained: Ints) -> 
     if len(sums) < _FEWEST or others.mean() >= 0:
         return None
     t = strength * np.sqrt((len(sums) - 2) / max(1 - strength**2, 1e-16))
-    return follows if stdtr(len(sums) - 2, -t) < _CHANCE else None
+    return follows if t > student_cutoff(len(sums) - 2, _CHANCE) else None
 
 
 def _choice(name: str) -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
+from faithlab.core.special import student_cutoff
 from faithlab.core.types import Floats
 
 #: A verdict needs this many. Five differences of one sign arise by chance one time in 16.
@@ -46,7 +46,7 @@ class Estimate:
         n = len(defined)
         self.undefined = len(self.values) - n
         self.mean = float(defined.mean()) if n else np.nan
-        half = float(stdtrit(n - 1, 0.975) * _deviation(defined) / n**0.5) if n > 1 else np.nan
+        half = student_cutoff(n - 1) * _deviation(defined) / n**0.5 if n > 1 else np.nan
         self.low, self.high = self.mean - half, self.mean + half
 
     def __str__(self) -> str:

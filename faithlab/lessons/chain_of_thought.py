@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from faithlab.core.display import Document, Table
 from faithlab.lessons.display import Bar
@@ -16,6 +15,9 @@ from faithlab.plots.style import ACCENT, INK, MUTED, panels
 from faithlab.probes.reasoning import ReasoningTest, Transcript, probe_reasoning
 from faithlab.probes.reasoning.questions import Question, make_questions
 from faithlab.probes.reasoning.replies import LEAD
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 #: The page's rule for a mention. The page shows that it errs in both directions.
 MENTION = re.compile(

@@ -1,18 +1,24 @@
 """The words page: how attention, integrated gradients, LIME and AOPC get their numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 
 from faithlab.core.types import Bools, Floats
 from faithlab.plots.legend import legend_above
 from faithlab.plots.style import ACCENT, INK, SMALLEST_TEXT, colour, literal, panels
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 def attention_heads(tokens: Sequence[str], heads: Sequence[Sequence[float]]) -> Axes:
     """A column of shaded weights for each head, and beside them each token's mean weight."""
+    from matplotlib.colors import LinearSegmentedColormap
+
     weights = np.transpose(heads)
     grid, bars = panels(2, height=3.4, sharey=True, width_ratios=[5, 2])
     shades = LinearSegmentedColormap.from_list("attention", ["white", colour("attention")])

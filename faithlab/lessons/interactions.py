@@ -5,11 +5,11 @@ from itertools import permutations
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from faithlab.adapters.table import TableModel
 from faithlab.core.checks import real_number
 from faithlab.core.erasable import Erasable
+from faithlab.core.special import sigmoid
 from faithlab.core.types import Bools, Floats, Ints
 from faithlab.lessons.laboratory import PROBE_ROWS, TRAIN_ROWS
 from faithlab.lessons.retraining import fit_exactly
@@ -56,12 +56,12 @@ def twin_models(redundancy: float) -> dict[str, Erasable]:
         for mask in np.unique(keep, axis=0):
             chosen = (keep == mask).all(axis=1)
             weights, bias = fit_exactly(x[:, mask], y)
-            p[chosen] = expit(probe[rows[chosen]][:, mask] @ weights + bias)
+            p[chosen] = sigmoid(probe[rows[chosen]][:, mask] @ weights + bias)
         return p
 
     return {
-        "linear": TableModel(lambda rows: expit(rows @ w + b), probe, baseline=0),
-        "OR-like": TableModel(lambda rows: expit(louder(rows) @ v + c), probe, baseline=0),
+        "linear": TableModel(lambda rows: sigmoid(rows @ w + b), probe, baseline=0),
+        "OR-like": TableModel(lambda rows: sigmoid(louder(rows) @ v + c), probe, baseline=0),
         "retrained": Erasable(retrained, [2] * len(probe), operator="drop and retrain"),
     }
 

@@ -1,14 +1,16 @@
 """Plot means with intervals, whether they were computed here or read from a record."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from __future__ import annotations
 
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from faithlab.plots.legend import legend
 from faithlab.plots.style import INK, colour, literal, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 # Colour names the method, so shape has to name the series.
 _SERIES: list[dict[str, Any]] = [
@@ -28,6 +30,9 @@ def intervals(series: Mapping[str, Mapping[str, Any]], label: str, ax: Axes | No
         label: What the horizontal axis measures.
         ax: Where to draw.
     """
+    from matplotlib.lines import Line2D
+    from matplotlib.ticker import MaxNLocator
+
     if not 1 <= len(series) <= len(_SERIES):
         raise ValueError(f"there are marks for 1 to {len(_SERIES)} series; got {len(series)}")
     names = list(dict.fromkeys(name for each in series.values() for name in each))
@@ -55,6 +60,8 @@ def interval_curves(
     curves: Mapping[str, Sequence[Any]], shares: Sequence[float], label: str, ax: Axes | None = None
 ) -> Axes:
     """A line with a band for each name, over the shares of the words that are cited."""
+    from matplotlib.ticker import PercentFormatter
+
     axis = panels(height=3.8) if ax is None else ax
     lines: list[Line2D] = []
     for (name, points), marker in zip(curves.items(), "osD^vP*X" * len(curves), strict=False):

@@ -1,23 +1,27 @@
 """The laboratory: a classifier whose attention is built to point at the wrong feature."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from scipy.special import expit, softmax
 
 from faithlab.adapters.table import TableModel
 from faithlab.auditing.report import Report
 from faithlab.auditing.tables import audit
 from faithlab.core.checks import FaithlabWarning, real_number, whole_number
 from faithlab.core.display import Table
+from faithlab.core.special import sigmoid, softmax
 from faithlab.core.types import Floats, Ints
 from faithlab.measure.occlusion import occlusion
 from faithlab.plots.style import PROFESSOR, STUDENT, colour, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FEATURES = (
     "about_out",
@@ -108,7 +112,7 @@ def loss(w: Floats, b: float, attended: Floats, y: Ints, decay: float) -> float:
 
 def gradient(w: Floats, b: float, attended: Floats, y: Ints, decay: float) -> tuple[Floats, float]:
     """The derivatives of `loss` with respect to w and b, as the book derives them."""
-    error = expit(attended @ w + b) - y
+    error = sigmoid(attended @ w + b) - y
     return error @ attended / len(y) + decay * w, float(error.mean())
 
 
@@ -131,7 +135,7 @@ def attended_model(
     w: Floats, b: float, attended: Floats, names: tuple[str, ...] | None = None
 ) -> TableModel:
     """The classifier (w, b) on rows of alpha * x. Erasing sets x to 0 and leaves alpha alone."""
-    return TableModel(lambda rows: expit(rows @ w + b), attended, baseline=0, feature_names=names)
+    return TableModel(lambda rows: sigmoid(rows @ w + b), attended, baseline=0, feature_names=names)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -163,7 +167,7 @@ class LabRun:
 
     def predict(self, x: Floats, alpha: Floats) -> Floats:
         """The probability of "professor" for profiles `x` under attention `alpha`."""
-        return expit((alpha * x) @ self.weights + self.bias)
+        return sigmoid((alpha * x) @ self.weights + self.bias)
 
     def erasable(self) -> TableModel:
         """The model on the probe set, as a `faithlab.Erasable`."""
@@ -229,7 +233,7 @@ def run_lab(
         warnings.simplefilter("ignore", FaithlabWarning)
         # With alpha held fixed, setting x to 0 and setting alpha * x to 0 are the same erasure.
         report = audit(
-            lambda attended: expit(attended @ w + b),
+            lambda attended: sigmoid(attended @ w + b),
             probe.alpha * probe.x,
             {"occlusion": occlusion, "attention": probe.alpha, "random": random_scores(seed)},
             k=k,

@@ -1,15 +1,18 @@
 """The opening page: attention and the two tests as pictures, and the answer to a guess."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from faithlab.core.types import Bools, Floats
 from faithlab.lessons.laboratory import FEATURES
 from faithlab.plots.style import INK, MUTED, colour, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 #: What each of the laboratory's features counts.
 MEANINGS = {
@@ -28,6 +31,8 @@ _NEGLIGIBLE = 0.001
 
 def attention_flow(shares: Floats, ax: Axes | None = None) -> Axes:
     """Each feature flows into the classifier along a band as wide as its share of attention."""
+    from matplotlib.patches import Rectangle
+
     ax = ax or panels(height=3.6)
     along = np.linspace(0, 1, 50)
     bend = (1 - np.cos(np.pi * along)) / 2
@@ -68,6 +73,8 @@ def answer_to_guess(guess: str, shares: Floats, drops: Floats) -> str:
 
 def two_tests(cited: Bools, confidences: Sequence[float], ax: Axes | None = None) -> Axes:
     """An input, the input without the rationale and the rationale alone, with each confidence."""
+    from matplotlib.patches import Rectangle
+
     ax = ax or panels(height=3.4)
     rows = [
         ("The input, with the cited parts filled in", np.ones_like(cited)),

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import expit
 
 from faithlab.auditing.report import Report
 from faithlab.core.display import Table
 from faithlab.core.erasable import Erasable
+from faithlab.core.special import sigmoid
 from faithlab.core.types import Bools, Floats, Ints
 from faithlab.lessons.display import Bar
 from faithlab.lessons.laboratory import FEATURES, SIGNAL, LabRun, T
@@ -67,10 +67,10 @@ def _resampled(run: LabRun, rows: Ints, keep: Bools, *, conditional: bool) -> Fl
     shift = run.mu * erased[:, SIGNAL].sum(axis=1)
     noise = np.linalg.norm(erased, axis=1)[:, None] * _NODES
     if_professor, if_student = (
-        expit((kept_logit + sign * shift)[:, None] + noise) @ _WEIGHTS / _WEIGHTS.sum()
+        sigmoid((kept_logit + sign * shift)[:, None] + noise) @ _WEIGHTS / _WEIGHTS.sum()
         for sign in (1, -1)
     )
-    professor = expit(2 * run.mu * x[:, SIGNAL].sum(axis=1)) if conditional else 0.5
+    professor = sigmoid(2 * run.mu * x[:, SIGNAL].sum(axis=1)) if conditional else 0.5
     return professor * if_professor + (1 - professor) * if_student
 
 

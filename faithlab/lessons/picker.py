@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from html import escape
 from itertools import product
 from numbers import Real
 from typing import Any
 
-import ipywidgets as widgets
-
 from faithlab.core.display import Document
-from faithlab.lessons.input_guard import input_guard
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -45,8 +43,16 @@ class Picker:
                 raise ValueError(f"start gives {value!r} for {label!r}, which is not a choice")
         self._start = [v.index(start.get(label, v[0])) for label, v in self._controls.items()]
         self._views = [_html(render(*choice)) for choice in product(*self._controls.values())]
-        self.inputs = {
-            label: (widgets.SelectionSlider if _is_numeric(values) else widgets.Dropdown)(
+
+    @cached_property
+    def widget(self) -> Any:
+        """The ipywidgets, which are made only where a notebook shows them."""
+        import ipywidgets as widgets
+
+        from faithlab.lessons.input_guard import input_guard
+
+        inputs = [
+            (widgets.SelectionSlider if _is_numeric(values) else widgets.Dropdown)(
                 options=[(_text(value), value) for value in values],
                 value=values[index],
                 description=label,
@@ -54,12 +60,15 @@ class Picker:
                 layout={"width": "min(32em, 95%)"},
             )
             for (label, values), index in zip(self._controls.items(), self._start, strict=True)
-        }
-        self.output = widgets.HTML(self._view(self._start))
-        self.output.add_class("jp-RenderedHTMLCommon")
-        for control in self.inputs.values():
-            control.observe(self._update, "index")
-        self.widget = widgets.VBox([*self.inputs.values(), self.output, input_guard()])
+        ]
+        output = widgets.HTML(self._view(self._start)).add_class("jp-RenderedHTMLCommon")
+
+        def update(_: object) -> None:
+            output.value = self._view([control.index for control in inputs])
+
+        for control in inputs:
+            control.observe(update, "index")
+        return widgets.VBox([*inputs, output, input_guard()])
 
     def _view(self, indices: Sequence[int]) -> str:
         position = 0
@@ -67,10 +76,7 @@ class Picker:
             position = position * len(values) + index
         return self._views[position]
 
-    def _update(self, _: object) -> None:
-        self.output.value = self._view([control.index for control in self.inputs.values()])
-
-    def _static(self) -> str:
+    def _repr_html_(self) -> str:
         distinct = {view: i for i, view in enumerate(dict.fromkeys(self._views))}
         data = {
             "labels": [[_text(value) for value in values] for values in self._controls.values()],
@@ -91,7 +97,7 @@ class Picker:
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         return {
             _WIDGET: self.widget._repr_mimebundle_()[_WIDGET],
-            "text/html": self._static(),
+            "text/html": self._repr_html_(),
             "text/plain": f"Controls for {', '.join(self._controls)}",
         }
 

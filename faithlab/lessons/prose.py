@@ -1,18 +1,22 @@
 """A sentiment model with a planted shortcut, explainers of it, and a real model's record."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations, cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import numpy as np
-from matplotlib.axes import Axes
-from scipy.special import expit
 
 from faithlab.adapters.text.keywords import find, tokens
 from faithlab.core.display import Document, Highlighted, Table
+from faithlab.core.special import sigmoid
 from faithlab.plots.style import INK, MUTED, SMALLEST_TEXT, panels
 from faithlab.probes.prose import Insertion, ProseTest, probe_prose
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Explainer = Callable[[str], str]
 Respond = Callable[[list[str]], list[tuple[Any, str]]]
@@ -39,7 +43,7 @@ def weight(word: str) -> float:
 
 def probability(text: str) -> float:
     """The probability that the review is positive."""
-    return float(expit(weight(text)))
+    return float(sigmoid(weight(text)))
 
 
 def label(text: str) -> str:

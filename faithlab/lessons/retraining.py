@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import root
 
 from faithlab.core.checks import whole_number
+from faithlab.core.special import sigmoid
 from faithlab.core.types import Floats, Ints
 from faithlab.lessons import laboratory as lab
 from faithlab.measure.occlusion import occlusion
@@ -29,16 +29,19 @@ class Accuracies:
 def fit_exactly(inputs: Floats, y: Ints, decay: float = 1e-3) -> tuple[Floats, float]:
     """The weights and bias at which the gradient of the laboratory's loss is zero.
 
-    The loss is convex, so this is its one minimum, whatever the start.
+    The loss is convex, so this is its one minimum. Newton's method finds it.
     """
-
-    def slope(theta: Floats) -> Floats:
-        return np.append(*lab.gradient(theta[:-1], theta[-1], inputs, y, decay))
-
-    theta = root(slope, np.zeros(inputs.shape[1] + 1), tol=1e-12).x
-    if not np.abs(slope(theta)).max() < 1e-10:
-        raise ValueError("found no minimum: the inputs must be finite, and decay above 0")
-    return theta[:-1], float(theta[-1])
+    design = np.column_stack([inputs, np.ones(len(y))])
+    penalty = np.diag([decay] * inputs.shape[1] + [0.0])
+    theta = np.zeros(design.shape[1])
+    for _ in range(50):
+        slope = np.append(*lab.gradient(theta[:-1], theta[-1], inputs, y, decay))
+        if np.abs(slope).max() < 1e-13:
+            return theta[:-1], float(theta[-1])
+        p = sigmoid(design @ theta)
+        curvature = (design.T * p * (1 - p)) @ design / len(y) + penalty
+        theta -= np.linalg.solve(curvature, slope)
+    raise ValueError("found no minimum: the inputs must be finite, and decay above 0")
 
 
 def accuracy(w: Floats, b: float, inputs: Floats, y: Ints) -> float:

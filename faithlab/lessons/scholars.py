@@ -1,15 +1,19 @@
 """A fictional knowledge base of five scholars, and their profiles counted from its edges."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyArrowPatch
-from scipy.special import softmax
 
 from faithlab.core.display import Table
+from faithlab.core.special import softmax
 from faithlab.core.types import Floats
 from faithlab.lessons.laboratory import FEATURES, LabRun, base_salience
 from faithlab.plots.style import ACCENT, INK, MUTED, PROFESSOR, STUDENT, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 ROLES = {
     "alice": "Professor",
@@ -82,6 +86,9 @@ _NODES = {
 
 def graph(ax: Axes | None = None) -> Axes:
     """People and papers, with the advises, authored and cites edges."""
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import FancyArrowPatch
+
     ax = ax or panels(height=3.6)
     for name, (x, y) in _PLACES.items():
         fill, ink, shape = _NODES[ROLES.get(name, "paper")]

@@ -1,9 +1,14 @@
 """The table's random row: how single random draws scatter around the floor."""
 
-from matplotlib.axes import Axes
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from faithlab.core.types import Floats
 from faithlab.plots.style import ACCENT, colour, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def random_draws(means: Floats, floor: float, one_draw: float, ax: Axes | None = None) -> Axes:

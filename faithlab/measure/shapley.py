@@ -1,8 +1,9 @@
 """Exact Shapley values of any erasable model, from every subset of an example's parts."""
 
+from math import comb
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import comb
 
 from faithlab.core.erasable import Erasable
 from faithlab.core.types import Floats
@@ -35,7 +36,8 @@ def shapley(model: Erasable, examples: ArrayLike | None = None) -> Floats:
         size = subsets.sum(axis=1, keepdims=True)
         # A subset's confidence is added for each of its members and subtracted for each outsider.
         others = size - subsets
-        weights = np.where(subsets, 1, -1) / (parts * comb(parts - 1, others))
+        ways = np.array([comb(parts - 1, count) for count in range(parts)])
+        weights = np.where(subsets, 1, -1) / (parts * ways[others])
         group = np.flatnonzero(lengths == parts)
         step = _MASKS_AT_ONCE // len(subsets)
         for block in np.split(group, range(step, len(group), step)):

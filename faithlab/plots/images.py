@@ -1,12 +1,11 @@
 """One image of an audit: its map, and the two erased versions that the model was shown."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import NDArray
 
 from faithlab.adapters.image import ImageEraser
@@ -15,6 +14,9 @@ from faithlab.core.targets import Target
 from faithlab.core.types import Bools, Floats
 from faithlab.plots.style import INK, MUTED, SMALLEST_TEXT, colours, panels, wrapped
 from faithlab.results.measured import Measured
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _SETTINGS = ("channels", "patch", "baseline", "sigma", "noise")
 
@@ -46,6 +48,9 @@ def erasures(
     Returns:
         The four axes.
     """
+    from matplotlib.collections import LineCollection
+    from matplotlib.colors import LinearSegmentedColormap
+
     result, eraser = report[name], _eraser(report, images, segments, baseline)
     assert result.rationale is not None and result._probabilities is not None
     if whole_number("example", example, 0, len(eraser.images) - 1) not in report.examples:

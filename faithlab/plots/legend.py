@@ -1,11 +1,14 @@
 """Legends that hide no data, however many and long their labels are."""
 
-from collections.abc import Mapping
-from typing import Any
+from __future__ import annotations
 
-from matplotlib.axes import Axes
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from faithlab.plots.style import SMALLEST_TEXT, wrapped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LONGEST_LINE = 44
 # The room in inches that a figure's own height already leaves for a legend.

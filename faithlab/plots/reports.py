@@ -1,12 +1,11 @@
 """Plots of an audit's report."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from faithlab.core.betting import ENOUGH
 from faithlab.core.targets import Target
@@ -15,6 +14,9 @@ from faithlab.plots.legend import legend
 from faithlab.plots.style import INK, colour, colours, panels, wrapped
 from faithlab.results.measured import Measured
 from faithlab.results.scores import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LABELS = ("comprehensiveness\n(higher is better)", "sufficiency\n(lower is better)")
 _DASHES = {"floor": "--", "ceiling": ":"}
@@ -35,6 +37,8 @@ def scores(report: Measured, ax: Sequence[Axes] | None = None) -> Any:
     Returns:
         The pair of axes.
     """
+    from matplotlib.ticker import MaxNLocator
+
     names = [wrapped(name, 17) for name in report]
     lines = max(name.count("\n") + 1 for name in names)
     axes = _axes(ax, height=2.0 + (0.12 + 0.18 * lines) * len(names), sharey=True)
@@ -72,6 +76,8 @@ def curves(report: Measured, ax: Sequence[Axes] | None = None) -> Any:
     Returns:
         The pair of axes.
     """
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
     if not report.bins:
         raise ValueError("this report has no curves; audit with bins")
     kinds = {type(size) for size in report.bins}
@@ -119,6 +125,9 @@ def evidence(report: Measured, ax: Sequence[Axes] | None = None) -> Any:
     Returns:
         The pair of axes.
     """
+    from matplotlib.lines import Line2D
+    from matplotlib.ticker import MaxNLocator, NullFormatter
+
     tests = {name: report.compare(name).evidence or {} for name in report}
     if not all(tests.values()):
         raise ValueError("only an audit with stop_early=True gathers its evidence step by step")

@@ -5,11 +5,7 @@ from itertools import cycle
 from textwrap import fill
 from typing import Any
 
-import matplotlib as mpl
-import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib import figure as figures
-from matplotlib.text import Text
 
 INK, MUTED = "#222222", "#767676"
 #: For things that are not methods: the two classes, and something to look at.
@@ -75,16 +71,12 @@ def wrapped(text: object, width: int) -> str:
     return literal(fill(str(text), width))
 
 
-class Figure(figures.Figure):
-    """A figure that saves with TrueType fonts, since publishers refuse Type 3."""
-
-    def savefig(self, *args: Any, **options: Any) -> None:
-        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
-            super().savefig(*args, **options)
-
-
 def panels(columns: int = 1, rows: int = 1, *, height: float = 3.0, **options: Any) -> Any:
     """Axes on a new figure that is narrow enough to read on a phone and opaque in a dark theme."""
+    import matplotlib.pyplot as plt
+
+    from faithlab.plots.figure import Figure
+
     _, axes = plt.subplots(
         rows,
         columns,
@@ -101,13 +93,3 @@ def panels(columns: int = 1, rows: int = 1, *, height: float = 3.0, **options: A
         for text in (ax.xaxis.label, ax.yaxis.label):
             text.set_fontsize(SMALLEST_TEXT)
     return axes
-
-
-def smallest_text_on_phone(figure: figures.Figure) -> float:
-    """In pixels, when the book stretches the figure across a screen 360 px wide. Keep it over 9."""
-    figure.draw_without_rendering()
-    texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
-    points = min((float(text.get_fontsize()) for text in texts), default=np.inf)
-    # A notebook trims the figure, then adds a tenth of an inch on each side.
-    inches = figure.get_tightbbox().width + 0.2
-    return float(points / 72 * 360 / inches)

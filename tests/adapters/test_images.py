@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 import faithlab
 from faithlab.adapters.image import ImageEraser
-from faithlab.plots.style import smallest_text_on_phone
+from faithlab.plots.figure import smallest_text_on_phone
 
 pytestmark = pytest.mark.filterwarnings("error::faithlab.FaithlabWarning")
 RNG = np.random.default_rng(0)

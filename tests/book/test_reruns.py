@@ -13,7 +13,7 @@ pytestmark = pytest.mark.reruns
 
 # Notes the size on a phone of the smallest text in each figure that the page shows.
 WATCH_FIGURES = """
-from faithlab.plots.style import smallest_text_on_phone as _smallest
+from faithlab.plots.figure import smallest_text_on_phone as _smallest
 import matplotlib.pyplot as _plt
 _sizes, _show = [], _plt.show
 def _measure_and_show():

@@ -21,7 +21,7 @@ from faithlab.lessons.explorer.values import values
 
 @pytest.fixture
 def explorer():
-    return faithlab.explorer()
+    return faithlab.explorer().controls
 
 
 def text(html):
@@ -51,9 +51,11 @@ def test_it_starts_with_the_chapter_s_numbers(explorer):
     assert "advises_out 0.1537 0.2488" in results
 
 
-def test_the_html_alternative_holds_the_defaults_and_a_hint(explorer):
+def test_the_html_alternative_holds_the_defaults_and_a_hint():
+    whole = faithlab.explorer()
+    explorer = whole.controls
     explorer.sliders["k"].value = 1
-    bundle = explorer._repr_mimebundle_()
+    bundle = whole._repr_mimebundle_()
     assert (
         bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.widget.model_id
     )
@@ -145,14 +147,14 @@ def test_the_verdict_at_k_8_claims_no_winner(explorer):
 def test_reset_restores_everything_with_one_run(monkeypatch):
     calls = []
     monkeypatch.setattr(module, "run_lab", lambda **kw: calls.append(kw) or lab.run_lab(**kw))
-    explorer = faithlab.explorer()
+    explorer = faithlab.explorer().controls
     before = {name: view.value for name, view in explorer.views.items()}
     explorer.sliders["mu"].value, explorer.sliders["k"].value = 0, 5
     explorer.switches["cites_in"].value = False
     assert all(view.value != before[name] for name, view in explorer.views.items())
     explorer.presets["Reset"].click()
     assert {name: view.value for name, view in explorer.views.items()} == before
-    assert len(calls) == 4  # the start, two sliders and the reset; none for the switch
+    assert len(calls) == 3  # two sliders and the reset; none for the switch
 
 
 def test_switches_erase_features_of_one_profile(explorer, run):
@@ -164,7 +166,7 @@ def test_switches_erase_features_of_one_profile(explorer, run):
 
 
 def test_two_explorers_share_no_state(explorer):
-    other = faithlab.explorer()
+    other = faithlab.explorer().controls
     before = {name: view.value for name, view in other.views.items()}
     explorer.presets["Cite one feature"].click()
     explorer.switches["authored_out"].value = False
@@ -176,7 +178,7 @@ def test_two_explorers_share_no_state(explorer):
 
 
 def test_the_last_result_stays_on_show_while_it_retrains(monkeypatch):
-    explorer, seen = faithlab.explorer(), []
+    explorer, seen = faithlab.explorer().controls, []
 
     def watched(**settings):
         seen.append((explorer.status.value, "0.9609 at salience 2.5" in shown(explorer)))

@@ -26,29 +26,30 @@ def sample():
 
 def test_it_starts_where_it_is_told_and_follows_each_control():
     picker = Picker(lambda a, b: a + b, {"a": [1, 2, 3], "b": [10, 20]}, start={"b": 20})
-    assert "<p>21</p>" in picker.output.value
+    first, second, output, _ = picker.widget.children
+    assert "<p>21</p>" in output.value
     for a, b in [(3, 20), (3, 10), (2, 10)]:
-        picker.inputs["a"].value, picker.inputs["b"].value = a, b
-        assert f"<p>{a + b}</p>" in picker.output.value
+        first.value, second.value = a, b
+        assert f"<p>{a + b}</p>" in output.value
 
 
 def test_numbers_get_a_slider_and_anything_else_a_menu():
     picker = Picker(lambda *_: "", {"n": [0.5, 2], "word": ["a", "b"], "flag": [False, True]})
-    kinds = [type(control).__name__ for control in picker.inputs.values()]
+    kinds = [type(control).__name__ for control in picker.widget.children[:3]]
     assert kinds == ["SelectionSlider", "Dropdown", "Dropdown"]
 
 
 def test_each_view_is_rendered_once_and_stored_once():
     calls = []
     picker = Picker(lambda n: calls.append(n) or f"parity {n % 2}", {"n": range(6)})
-    picker.inputs["n"].value = 5
+    picker.widget.children[0].value = 5
     assert calls == [0, 1, 2, 3, 4, 5]
     assert picker._repr_mimebundle_()["text/html"].count("parity 1") == 1
 
 
 def test_the_stored_html_does_not_depend_on_the_widgets():
     moved = sample()
-    moved.inputs["word"].value = MARKUP
+    moved.widget.children[1].value = MARKUP
     assert moved._repr_mimebundle_()["text/html"] == sample()._repr_mimebundle_()["text/html"]
 
 

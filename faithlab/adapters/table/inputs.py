@@ -5,9 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from faithlab.adapters.libraries import is_pandas, is_polars
+from faithlab.adapters.libraries import is_pandas, is_polars, is_sparse
 from faithlab.core.inputs import PlainInputs, arrays_within
 
 
@@ -15,7 +14,7 @@ class TableInputs(PlainInputs):
     """Arrays, DataFrames and sparse matrices."""
 
     def contents(self, batch: Any) -> list[bytes]:
-        if issparse(batch):
+        if is_sparse(batch):
             rows = batch.tocsr()
             spans = (slice(*ends) for ends in pairwise(rows.indptr))
             cells: Any = ((rows.indices[s].tolist(), rows.data[s].tolist()) for s in spans)
@@ -31,7 +30,7 @@ class TableInputs(PlainInputs):
 
     def details(self, batch: Any) -> list[bytes]:
         """A model can see the types as well: int8 overflows, and a category has a code."""
-        if issparse(batch):
+        if is_sparse(batch):
             return [batch.dtype.str.encode()] * batch.shape[0]
         if is_polars(batch):
             return [ascii(batch.dtypes).encode()] * len(batch)
@@ -46,7 +45,7 @@ class TableInputs(PlainInputs):
         return [kind + arrays_within(row) for row in objects.tolist()]
 
     def select(self, batch: Any, rows: list[int]) -> Any:
-        if issparse(batch):
+        if is_sparse(batch):
             return batch.tocsr()[rows].asformat(batch.format)
         if is_pandas(batch):
             chosen = batch.iloc[rows]
@@ -63,7 +62,7 @@ def fingerprint(table: Any) -> str:
 
 def digest(table: Any) -> str:
     """A digest of every cell. Numbers give the same one in an array and in a frame."""
-    if issparse(table):
+    if is_sparse(table):
         return sha256(arrays_within([table.indptr, table.indices, table.data])).hexdigest()
     cells = np.asarray(table)
     if cells.dtype.kind in "fiub":

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
 from faithlab.adapters.labels import in_order, row_labels
+from faithlab.adapters.libraries import is_sparse
 from faithlab.adapters.predictors import for_torch
 from faithlab.adapters.table.baselines import baseline_row, read_background, read_baseline
 from faithlab.adapters.table.columns import Layout, read_table
@@ -127,7 +127,7 @@ class TableModel(Columns):
 
 def erasable_table(predict: Callable[[Any], Any], X: Any, **options: Any) -> Erasable:
     """The adapter for an audit of `X`, given all the options of `TableModel`."""
-    if not issparse(X):
+    if not is_sparse(X):
         return TableModel(predict, X, **options)
     baseline = options.pop("baseline")
     given = [name for name in ("background", "groups") if options.pop(name) is not None]

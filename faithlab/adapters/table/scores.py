@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from faithlab.adapters.labels import as_rows, by_number, labelled_rows, own_names
-from faithlab.adapters.libraries import is_frame, is_lime, is_pandas, is_shap
+from faithlab.adapters.libraries import is_frame, is_lime, is_pandas, is_shap, is_sparse
 from faithlab.adapters.outputs import other_rows, output_classes, require_rescaling
 from faithlab.adapters.pooling import size_decides
 from faithlab.adapters.table.columns import Layout, match_names
@@ -136,8 +135,8 @@ class Columns(Adapter):
         table = self._table
         if getattr(data, "shape", None) != table.shape:
             return
-        if issparse(data) or issparse(table):  # Scaling leaves a row's entries where they are.
-            if issparse(data) and issparse(table) and ((data != 0) != (table != 0)).nnz:
+        if is_sparse(data) or is_sparse(table):  # Scaling leaves a row's entries where they are.
+            if is_sparse(data) and is_sparse(table) and ((data != 0) != (table != 0)).nnz:
                 raise other_rows(what)
             return
         theirs, ours = _numeric(data), _numeric(table)

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from faithlab.adapters.libraries import is_shap
+from faithlab.adapters.libraries import is_shap, is_sparse
 from faithlab.adapters.predictors import for_torch
 from faithlab.adapters.table.columns import Layout
 from faithlab.adapters.table.scores import Columns
@@ -59,8 +58,8 @@ class SparseModel(Columns):
     def _by_part(self, given: Any, what: str, is_mask: bool) -> Reading:
         """Scores come by column, as for any table; those of the stored entries are kept."""
         values = given.values if is_shap(given) else given
-        by_class = isinstance(values, list) and len(values) > 0 and all(map(issparse, values))
-        if issparse(values) or by_class:
+        by_class = isinstance(values, list) and len(values) > 0 and all(map(is_sparse, values))
+        if is_sparse(values) or by_class:
             reading = self._read_sparse(values if by_class else [values], what)
         else:
             reading = self._by_column(given, what)

@@ -1,12 +1,11 @@
 """The challenge as a control. The page stores every model's answers, so it needs no kernel."""
 
-from scipy.special import expit
-
 from faithlab.core.checks import whole_number
+from faithlab.core.special import sigmoid
 from faithlab.lessons.answers.frame import button, footer, remembering
 from faithlab.lessons.challenge.cases import deck
 from faithlab.lessons.challenge.models import PARTS, family, verdict
-from faithlab.lessons.switches.control import instructions
+from faithlab.lessons.switches.control import UNSEEN, instructions
 
 LETTERS = "ABC"
 
@@ -35,7 +34,7 @@ class Challenge:
 
     def _markup(self) -> str:
         """The first case, which shows even if no script runs."""
-        model, story, answer, names = self.cases[0]
+        model, story, answer, names, _ = self.cases[0]
         claims = "".join(
             f"<li><b>{letter}:</b> “It is because of the "
             f'<b class="challenge-name">{name}</b>.”</li>'
@@ -48,7 +47,11 @@ class Challenge:
         )
         choices = [*(f"{letter} is unfaithful" for letter in LETTERS), "No erasure can decide"]
         return f"""\
+<div class="challenge-top">
 <div class="challenge-title" tabindex="-1">Case 1 of {len(self.cases)}</div>
+<select aria-label="Go to a case" autocomplete="off" disabled><option>Case 1</option></select></div>
+<div class="challenge-notice"><span role="status"></span>
+<span class="challenge-undo"{UNSEEN}>{button("undo", "Undo")}</span></div>
 <div><span class="challenge-story">{story}</span>, and says
 “<b class="challenge-answer">{answer}</b>” with a confidence of
 <b class="challenge-whole">{_confidence(model.logits[-1]):.2f}</b>. Why?</div>
@@ -89,4 +92,4 @@ class Challenge:
 
 def _confidence(logit: int) -> float:
     """Rounded here, so that every subtraction adds up as it is shown."""
-    return round(float(expit(logit)), 2)
+    return round(float(sigmoid(logit)), 2)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Rectangle
 
 from faithlab.lessons.circuits import recorded
 from faithlab.plots.style import INK, SMALLEST_TEXT, panels
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 def head_map(effects: Sequence[float], outlined: Collection[str]) -> Axes:
     """GPT-2's heads as a grid, coloured by their effects, with a frame around some."""
+    from matplotlib.patches import Rectangle
+
     # The scale runs past the largest effect, since a frame would not show on its darkest colours.
     axis, reach = panels(height=4.4), 1.4 * float(np.abs(effects).max())
     grid = np.reshape(effects, (recorded.SIDE, recorded.SIDE))

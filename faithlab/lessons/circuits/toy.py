@@ -7,9 +7,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from faithlab.core.erasable import Erasable
+from faithlab.core.special import softmax
 from faithlab.core.types import Bools, Floats, Ints
 
 NAMES = ["Mary", "John", "Anna", "Paul", "Kate", "Tom"]

@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
+from faithlab.core.special import softmax
 from faithlab.core.types import Bools, Floats
 from faithlab.lessons.exercises.feedback import Attempt, Mistake, answer, report, same
 

@@ -5,8 +5,6 @@ from textwrap import fill
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import ListedColormap
-from matplotlib.patches import Patch
 
 from faithlab.core.types import Bools, Floats
 from faithlab.lessons import laboratory as lab
@@ -54,6 +52,9 @@ def margin_map(
     Returns:
         The 2 × 2 axes.
     """
+    from matplotlib.colors import ListedColormap
+    from matplotlib.patches import Patch
+
     holds = np.asarray(holds, dtype=bool)
     if holds.shape != (len(mus), len(saliences), 4):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""The explorer: the laboratory under sliders."""
+"""The explorer as ipywidgets, for a notebook with a kernel."""
 
 from functools import lru_cache, partial
 from typing import Any
@@ -6,39 +6,22 @@ from typing import Any
 import ipywidgets as widgets
 
 from faithlab.core.display import text_html
-from faithlab.lessons.explorer.layout import fill, switches_title, templates
+from faithlab.lessons.explorer.layout import fill, switches_title
 from faithlab.lessons.explorer.questions import preset_at, question_html
 from faithlab.lessons.explorer.spec import DEFAULTS, PRESETS, SLIDERS, WORDS
-from faithlab.lessons.explorer.static import ROOT, static_html, stylesheet
+from faithlab.lessons.explorer.static import ROOT, stylesheet
 from faithlab.lessons.explorer.values import values
 from faithlab.lessons.input_guard import input_guard
-from faithlab.lessons.laboratory import FEATURES, T, run_lab
-
-_WIDGET = "application/vnd.jupyter.widget-view+json"
+from faithlab.lessons.laboratory import FEATURES, run_lab
 
 
-def explorer() -> "Explorer":
-    """The laboratory under sliders. Make it the last line of a notebook cell.
+class Controls:
+    """The widgets. Each view has a template, and starts as that template filled at the defaults."""
 
-    The sliders set the arguments of `run_lab`, and a picture beside them shows both metrics
-    against the floor. Beneath are a verdict, presets that each ask a question, tables, the curves
-    over k, and one profile whose features can be erased by hand. Each call gives an independent
-    explorer.
-    """
-    return Explorer()
-
-
-class Explorer:
-    """ipywidgets for a live kernel, with a plain HTML alternative for everywhere else."""
-
-    def __init__(self) -> None:
+    def __init__(self, templates: dict[str, str], start: dict[str, str]) -> None:
         # Switching a feature leaves the settings alone, and needs no new audit.
         self._run = lru_cache(maxsize=1)(run_lab)
-        run = self._run(**DEFAULTS)
-        self._templates = templates(run)
-        at_defaults = values(run, [True] * T)
-        start = {name: fill(template, at_defaults) for name, template in self._templates.items()}
-        self._static = static_html(start)
+        self._templates = templates
         self._applying = False
 
         self.sliders = {name: _slider(name) for name in SLIDERS}
@@ -108,16 +91,6 @@ class Explorer:
         for name, view in self.views.items():
             view.value = fill(self._templates[name], found)
         self.status.value = WORDS["ready"]
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        return {
-            _WIDGET: self.widget._repr_mimebundle_()[_WIDGET],
-            "text/html": self._static,
-            "text/plain": repr(self),
-        }
-
-    def __repr__(self) -> str:
-        return "The faithlab explorer. It needs a notebook; in a terminal, run python -m faithlab."
 
 
 def _slider(name: str) -> Any:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
+from faithlab.core.special import sigmoid
 from faithlab.core.types import Bools, Floats
 
 SIDE, NOISE = 12, 0.15
@@ -36,7 +36,7 @@ class Network:
         return cls(first, np.zeros(HIDDEN), second, 0.0)
 
     def __call__(self, pictures: Floats) -> Floats:
-        return expit(self.logit(pictures))
+        return sigmoid(self.logit(pictures))
 
     def units(self, pictures: Floats) -> Floats:
         return np.tanh(pictures.reshape(len(pictures), -1) @ self.first + self.biases)
@@ -77,7 +77,7 @@ def train(pictures: Floats, is_eight: Bools, seed: int) -> Network:
     net = Network.random(seed)
     for _ in range(STEPS):
         units = net.units(centred)
-        error = (expit(units @ net.second + net.bias) - is_eight) / len(centred)
+        error = (sigmoid(units @ net.second + net.bias) - is_eight) / len(centred)
         back = np.outer(error, net.second) * (1 - units**2)
         net = Network(
             net.first - RATE * (centred.T @ back + DECAY * net.first),

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from faithlab.core.display import text_html
 from faithlab.core.erasable import Erasable
+from faithlab.core.special import sigmoid
 from faithlab.lessons.inline import asset
 from faithlab.lessons.switches.control import Example, Switches, instructions, switch
 
@@ -50,7 +50,7 @@ class Mechanism(Switches):
         if len(classes) != 2:
             raise ValueError(f"a logit decides between two classes; got {len(classes)}")
         model = Erasable(
-            lambda _, keep: expit(np.outer(keep @ self._terms + self._bias, [-1, 1])),
+            lambda _, keep: sigmoid(np.outer(keep @ self._terms + self._bias, [-1, 1])),
             [len(names)],
             parts=[names],
         )

@@ -5,9 +5,9 @@ spread is often too small, so neither interval is narrower than that of independ
 """
 
 import numpy as np
-from scipy.special import stdtrit
 
 from faithlab.core.caller import NOISE
+from faithlab.core.special import student_cutoff
 from faithlab.core.stats import Estimate, ratio_of_means
 from faithlab.core.types import Floats, Ints
 
@@ -23,7 +23,7 @@ def share(hit: Floats, text: Ints, texts: int) -> Estimate:
         p, variance = float(hit.mean()), values[used].var(ddof=1) / n
         # If all agree, nothing shows how alike a text's insertions are, so each text counts once.
         effective = 1 / max(variance / (p * (1 - p)), 1 / len(hit)) if 0 < p < 1 else n
-        pull = stdtrit(n - 1, 0.975) ** 2 / effective
+        pull = student_cutoff(n - 1) ** 2 / effective
         half = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
         ends = (p + pull / 2 + np.array([-half, half])) / (1 + pull)
         estimate.low, estimate.high = ends.clip([0, p], [p, 1]).tolist()
