@@ -1,6 +1,7 @@
 # The public names, and where each is defined.
 from . import hf as hf
 from . import plots as plots
+from . import reference as reference
 from .auditing.audit import audit_erasable as audit_erasable
 from .auditing.citations import audit_citations as audit_citations
 from .auditing.claims import audit_claims as audit_claims

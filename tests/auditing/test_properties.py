@@ -1,7 +1,9 @@
-"""The vectorised audit against plain loops, on random models with interactions."""
+"""The vectorised audit against `faithlab.reference`, on random models with interactions."""
 
 import math
-from itertools import combinations, permutations
+from collections import Counter
+from functools import cache, partial
+from itertools import chain, permutations
 
 import numpy as np
 import pytest
@@ -9,10 +11,20 @@ from scipy.special import expit, softmax
 from toy_models import Spy
 
 import faithlab
+from faithlab import reference
 from faithlab.auditing import engine, plan
 from faithlab.measure import bounds, search
 
 BINS = (0.01, 0.05, 0.1, 0.2, 0.5)
+#: Whether higher is better.
+METRICS = {"comprehensiveness": True, "sufficiency": False}
+PAIRS = [
+    ("best", "same"),
+    ("best", "noisy"),
+    ("blind", "best"),
+    ("noisy", "floor"),
+    ("blind", "floor"),
+]
 
 
 def network(rng, parts, classes):
@@ -20,40 +32,33 @@ def network(rng, parts, classes):
     return lambda rows: softmax(np.tanh(rows @ hidden) @ out, axis=1)
 
 
-class Slow:
-    """One example's metrics, straight from the definitions."""
+def check_example(report, i, probabilities, scores, k):
+    """Hold one example's values to the reference. `probabilities` takes the parts that are kept."""
+    parts = len(scores)
+    x, k, sizes = np.ones(parts), min(k, parts), [math.ceil(b * parts) for b in BINS]
+    remembered = cache(probabilities)
 
-    def __init__(self, probabilities, parts):
-        self.p, self.parts = probabilities, set(range(parts))
-        self.chosen = int(np.argmax(self.p(self.parts)))
+    def predict(erased):  # x is all ones, so whatever the operator, a 0 marks an erased part
+        return remembered(frozenset(np.flatnonzero(erased).tolist()))
 
-    def metrics(self, cited):
-        whole, erased, alone = (
-            self.p(s)[self.chosen] for s in (self.parts, self.parts - set(cited), set(cited))
-        )
-        return np.array([whole - erased, whole - alone])
-
-    def aopc(self, order):
-        return np.mean([self.metrics(order[: math.ceil(b * len(order))]) for b in BINS], axis=0)
-
-    def check(self, report, i, scores, k):
-        def found(result):
-            return pytest.approx(
-                [result.comprehensiveness.values[i], result.sufficiency.values[i]], abs=1e-9
-            )
-
-        order = sorted(self.parts, key=lambda t: -scores[t])
-        assert list(self.metrics(order[:k])) == found(report["e"])
-        assert list(self.aopc(order)) == found(report["e"].aopc)
-        alone = [self.metrics([t])[0] for t in sorted(self.parts)]
-        assert alone == pytest.approx(report["occlusion"].scores[i, : len(order)])
-        every = np.array([self.metrics(r) for r in combinations(self.parts, min(k, len(order)))])
-        assert list(every.mean(axis=0)) == found(report.floor)
-        assert [every[:, 0].max(), every[:, 1].min()] == found(report.ceiling)
-        areas = np.array([self.aopc(o) for o in permutations(self.parts)])
-        if len(order) > 1:
-            rescaled = (self.aopc(order) - areas.min(axis=0)) / np.ptp(areas, axis=0)
-            assert list(rescaled) == found(report["e"].normalised_aopc)
+    importances = reference.occlusion(predict, x, 0)
+    assert report["occlusion"].scores[i, :parts] == pytest.approx(importances, abs=1e-9)
+    assert report["e"].rationale[i, :parts].tolist() == reference.top_k(scores, k).tolist()
+    for metric, higher_is_better in METRICS.items():
+        score = partial(getattr(reference, metric), predict, x, baseline=0)
+        area = reference.aopc(score, scores, sizes)
+        expected = [
+            (report["e"], score(reference.top_k(scores, k))),
+            (report["occlusion"], score(reference.top_k(importances, k))),
+            (report["e"].aopc, area),
+            (report.floor, reference.floor(score, parts, k)),
+            (report.ceiling, reference.ceiling(score, parts, k, higher_is_better)),
+        ]
+        if parts > 1:
+            areas = [reference.aopc(score, order, sizes) for order in permutations(range(parts))]
+            expected.append((report["e"].normalised_aopc, (area - min(areas)) / np.ptp(areas)))
+        for result, value in expected:
+            assert getattr(result, metric).values[i] == pytest.approx(value, abs=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -78,7 +83,7 @@ def test_tables_match_brute_force(seed):
             rows = [[x[t] if t in kept else row[t] for t in range(parts)] for row in fill]
             return predict(np.array(rows)).mean(axis=0)
 
-        Slow(probabilities, parts).check(report, i, scores[i], k)
+        check_example(report, i, probabilities, scores[i], k)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -100,7 +105,51 @@ def test_texts_of_differing_length_match_brute_force(seed):
             shown = [w if t in kept else mask for t, w in enumerate(words)]
             return predict([" ".join(filter(None, shown))])[0]
 
-        Slow(probabilities, len(words)).check(report, i, scores[i], 2)
+        check_example(report, i, probabilities, scores[i], 2)
+
+
+def comparisons(seed):
+    """An audit's comparisons, each with a metric and the reference's own scores and rivals."""
+    rng = np.random.default_rng(seed)
+    examples, parts, k, draws = (4, 6, 9, 14, 25)[seed % 5], 5, 2, 4
+    predict, X = network(rng, parts, 3), rng.standard_normal((examples, parts))
+
+    def one(x):
+        return predict(x[None])[0]
+
+    best = np.array([reference.occlusion(one, x, 0) for x in X])
+    noisy = best + rng.normal(scale=0.3, size=best.shape)
+    given = {"best": best, "same": 2 * best, "noisy": noisy, "blind": rng.random(best.shape)}
+    options = {"baseline": 0, "seed": seed, "floor_draws": draws, "exact_limit": 0}
+    report = faithlab.audit(predict, X, given, k=k, **options)
+    model = faithlab.Erasable(lambda _, keep: keep[:, 0], [parts] * examples)
+    guesses = bounds.random_orderings(model, np.arange(examples), parts, draws, seed) < k
+    for metric in METRICS:
+        scorers = [partial(getattr(reference, metric), one, x, baseline=0) for x in X]
+        rivals = {
+            name: np.array([[f(reference.top_k(s, k))] for f, s in zip(scorers, rows, strict=True)])
+            for name, rows in given.items()
+        }
+        rivals["floor"] = np.array([list(map(f, g)) for f, g in zip(scorers, guesses, strict=True)])
+        for first, second in PAIRS:
+            yield report.compare(first, second), metric, rivals[first][:, 0], rivals[second]
+
+
+def test_intervals_p_values_and_verdicts_match_the_reference():
+    verdicts = Counter()
+    for comparison, metric, own, rivals in chain.from_iterable(map(comparisons, range(10))):
+        gap = getattr(comparison, metric)
+        expected = reference.interval(own - rivals.mean(axis=1))
+        assert (gap.low, gap.high) == pytest.approx(expected, abs=1e-9)
+        # The two draw their own trials, so they agree only to within four standard errors.
+        found, p = comparison.p_values[metric], reference.p_value(own, rivals)
+        middle = (found + p) / 2
+        assert abs(found - p) <= 4 * math.sqrt(2 * middle * (2 - middle) / 999)
+        if (found <= 0.05) == (p <= 0.05):
+            verdict = reference.verdict(own, rivals, METRICS[metric])
+            assert comparison.outcome(metric) == verdict
+            verdicts[verdict] += 1
+    assert len(verdicts) == 4 and min(verdicts.values()) >= 10 and verdicts.total() >= 95
 
 
 @pytest.mark.parametrize("parts", [9, 70])  # keys that fit one integer, and keys that do not
