@@ -12,6 +12,7 @@ exclude_patterns:
   - "*.egg-info"
   - tests
   - README.md
+  - book/live
   # The book shows the executed .ipynb; nbval checks it.
   - "notebooks/*.md"
   - book/limits.md
@@ -39,7 +40,23 @@ sphinx:
     book_setup: book/publishing
     explorer_export: book/publishing
     figure_files: book/publishing
+    live_cells: book/live
   config:
+    # The pages whose cells run in the browser, which has only numpy.
+    live_pages:
+      - notebooks/opening
+      - notebooks/metrics
+      - notebooks/laboratory
+      - notebooks/table
+      - notebooks/explorer
+      - notebooks/scholars
+      - notebooks/challenge
+      - notebooks/build
+      - notebooks/circuits
+      - notebooks/margins
+      - notebooks/interactions
+      - notebooks/retraining
+      - notebooks/proofs
     html_static_path: [book/_static]
     html_css_files: [book.css, controls.css]
     html_js_files: [sliders.js, picker.js]

@@ -1,5 +1,5 @@
 // Brings to life the HTML that faithlab.lessons.explorer.static writes.
-for (const root of document.querySelectorAll(".faithlab-explorer")) {
+function wakeExplorer(root) {
   const { presets, recipe, templates, words } = explorerData;
   const { fill, values } = explorerValues;
   const all = (selector) => [...root.querySelectorAll(selector)];
@@ -91,10 +91,14 @@ for (const root of document.querySelectorAll(".faithlab-explorer")) {
     models = explorerModels(trained, giveUp);
   } catch {
     giveUp();
-    continue;
+    return;
   }
   for (const control of all("input, button")) control.disabled = false;
   // Going back to the page restores the controls without an input event.
   window.addEventListener("pageshow", update);
   update();
 }
+
+document.querySelectorAll(".faithlab-explorer").forEach(wakeExplorer);
+// A live cell has made new HTML.
+document.addEventListener("faithlab-output", ({ target }) => target.querySelectorAll(".faithlab-explorer").forEach(wakeExplorer));

@@ -1,6 +1,6 @@
 // Drives the HTML that faithlab.lessons.picker writes: Python computed every view, this chooses one.
-document.addEventListener("DOMContentLoaded", () => {
-  for (const picker of document.querySelectorAll(".faithlab-picker")) {
+function wakePickers({ target }) {
+  for (const picker of target.querySelectorAll(".faithlab-picker")) {
     const { labels, views, order } = JSON.parse(picker.querySelector("script").textContent);
     const controls = [...picker.querySelectorAll(":scope > label > :is(input, select)")];
     const show = () => {
@@ -25,4 +25,7 @@ document.addEventListener("DOMContentLoaded", () => {
     // Going back to the page restores the controls without an input event.
     window.addEventListener("pageshow", show);
   }
-});
+}
+document.addEventListener("DOMContentLoaded", wakePickers);
+// A live cell has made new HTML.
+document.addEventListener("faithlab-output", wakePickers);

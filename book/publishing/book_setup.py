@@ -14,6 +14,8 @@ from sphinx.config import Config
 _GITHUB = re.compile(
     r"(?:https://(?:[^@/]+@)?|ssh://git@|git@)github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 )
+_LIVE = "You can change the code on this page, and press Run or Shift+Enter.<br>"
+_NOT_LIVE = "To change and run the code on this page, you need Jupyter.<br>"
 
 
 def repository_url(root: Path, environment: Mapping[str, str]) -> str | None:
@@ -82,8 +84,10 @@ def _read_notebook(app: Sphinx, page: str, source: list[str]) -> None:
 def _offer_code(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     if _is_notebook(app, page):
         notebook = context["pathto"](f"_sources/{page}.ipynb", resource=True)
+        state = _LIVE if context.get("has_live_cells") else _NOT_LIVE
         offer = (
-            f'<p class="run-this-page"><a href="{notebook}" download>Download this notebook</a> · '
+            f'<p class="run-this-page">{state * ("cell_input" in context["body"])}'
+            f'<a href="{notebook}" download>Download this notebook</a> · '
             f'<a href="{context["pathto"]("book/running")}">How to run the code</a></p>'
         )
         context["body"] = context["body"].replace("</h1>", f"</h1>{offer}", 1)

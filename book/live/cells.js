@@ -1,0 +1,155 @@
+// Gives each live cell of a page its editor and its buttons, and keeps the reader's edits.
+import { editor } from "./editor.js";
+import { make, output } from "./output.js";
+import { python, Stopped } from "./python.js";
+
+const page = JSON.parse(document.getElementById("live-cells").textContent);
+const book = page.cells.map(({ source }) => source);
+const kernel = python({ ...page.runtime, book });
+const BOOKS_STEP = /^# (from faithlab\.reference import .*)$/m;
+
+function liveCell({ source, key, needs }, index) {
+  const root = document.querySelector(`.live-cell[data-cell="${index}"]`);
+  const shown = output(root);
+  const [bar, status, meter] = [make("div", "live-bar"), make("span", "live-status"), make("progress", "")];
+  status.role = "status";
+  meter.ariaLabel = "Python's progress";
+  // The code that the output on show came from, and what a reset took away.
+  let [ran, undo] = [shown.hasStored ? book : null, null];
+  let [busy, news, isKept] = [false, "", true];
+
+  // Each cell has its own key, so two tabs never overwrite each other's work on other cells.
+  function storage(action) {
+    try {
+      return action(localStorage);
+    } catch {
+      isKept = false;
+    }
+  }
+  const saved = () => storage((store) => store.getItem(key));
+  const code = editor({ text: saved() ?? source, label: `Code of cell ${index + 1}`, typed, run });
+
+  function typed() {
+    storage((store) => (code.text === source ? store.removeItem(key) : store.setItem(key, code.text)));
+    [undo, news] = [null, ""];
+    refresh();
+  }
+
+  function sync() {
+    const text = saved() ?? source;
+    if (isKept) code.text = text;
+  }
+
+  function button(label, action) {
+    const element = Object.assign(make("button", "", label), { type: "button", onclick: action });
+    return bar.appendChild(element);
+  }
+  const runButton = button("Run", run);
+  const resetButton = button("Reset", reset);
+  const undoButton = button("Undo the reset", () => (code.text = undo));
+  const stepButton = button("Take the book's step", () => {
+    code.text = code.text.replace(BOOKS_STEP, "$1");
+    run();
+  });
+  const stopButton = button("Stop", kernel.stop);
+
+  function reset() {
+    if (busy) kernel.stop();
+    const edit = code.text === source ? undo : code.text;
+    code.text = source;
+    shown.restore();
+    [ran, undo, news] = [shown.hasStored ? book : null, edit, ""];
+    refresh();
+  }
+
+  function say(words, share) {
+    news = words;
+    if (share === undefined) meter.removeAttribute("value");
+    else meter.value = share;
+    draw();
+  }
+
+  async function run() {
+    if (busy) return;
+    const sources = cells.map((cell) => cell.code.text);
+    let outcome = "Done.";
+    busy = true;
+    say("Waiting for another cell…");
+    try {
+      const take = ({ cell, kind, text }) => {
+        cells[cell].take(kind, text, sources);
+        if (kind === "start") say(cell === index ? "Running…" : "Running the earlier cells that this one needs…");
+        if (kind === "error") outcome = `Ended with an error: ${text.match(/^\w+(Error|Exception)/m)?.[0] ?? "see below"}.`;
+        if (kind === "error" && cell !== index) {
+          take({ cell: index, kind: "start" });
+          shown.show("error", "This cell needs an earlier one, which failed. Mend or reset that one first.");
+          cells[cell].reveal();
+        }
+      };
+      await kernel.run(sources, index, take, (...progress) => busy && say(...progress));
+    } catch (error) {
+      outcome = error instanceof Stopped ? "Stopped." : `Python failed: ${error.message}. Press Run to start it again.`;
+    }
+    [busy, news] = [false, outcome];
+    refresh();
+  }
+
+  function describe() {
+    if (busy) return news;
+    const differs = (i) => ran && ran[i] !== cells[i].code.text;
+    if (differs(index) && !news) return "The output is not from this code yet. Press Run.";
+    if (needs.some(differs)) return "Code above has changed. Press Run to update this output.";
+    return news;
+  }
+
+  function draw() {
+    const isEdited = code.text !== source;
+    root.classList.toggle("live-edited", isEdited);
+    root.dataset.state = busy ? "busy" : "idle";
+    const visible = [[stopButton, busy], [meter, busy], [undoButton, undo !== null], [stepButton, BOOKS_STEP.test(code.text)]];
+    for (const [element, isVisible] of visible) {
+      if (!isVisible && element === document.activeElement) runButton.focus();
+      element.hidden = !isVisible;
+    }
+    const words = describe() + (isEdited && !isKept ? " This browser will not keep your edits." : "");
+    if (status.textContent !== words) status.textContent = words;
+  }
+
+  runButton.title = "Shift+Enter";
+  resetButton.title = "Bring back the book's code";
+  bar.append(meter, status);
+  root.querySelector(".cell_input").append(code.element, bar);
+  return {
+    root,
+    code,
+    key,
+    draw,
+    sync,
+    take(kind, text, sources) {
+      ran = sources;
+      shown.show(kind, text);
+    },
+    reveal() {
+      root.querySelector("details")?.setAttribute("open", "");
+      root.querySelector(".live-error").scrollIntoView({ block: "center" });
+    },
+  };
+}
+
+const cells = page.cells.map(liveCell);
+const figures = [...document.querySelectorAll(".cell:not(.live-cell) figure")].map((figure) => {
+  const note = make("p", "live-stale", "Code above has changed, and this figure was not redrawn. Jupyter can redraw it.");
+  figure.before(note);
+  const above = cells.filter(({ root }) => root.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING);
+  return { note, above };
+});
+
+function refresh() {
+  for (const cell of cells) cell.draw();
+  for (const { note, above } of figures) note.hidden = !above.some(({ root }) => root.matches(".live-edited"));
+}
+
+addEventListener("storage", ({ key }) => cells.forEach((cell) => [cell.key, null].includes(key) && cell.sync()));
+// A page that the Back button restores has missed the other tabs' events.
+addEventListener("pageshow", ({ persisted }) => persisted && cells.forEach((cell) => cell.sync()));
+refresh();
