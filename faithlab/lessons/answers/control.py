@@ -22,8 +22,8 @@ class Blank:
         value: The right answer.
         mistakes: A mapping from each hint to the value that its mistake gives.
         hint: What to say to any other wrong answer.
-        within: How far from a value an answer may be. The page states it. 0 asks for the exact
-            value.
+        within: How far from a value an answer may be. The page states it. It is at most a quarter
+            of a right answer that is not 0, and it is 0 for a count.
     """
 
     def __init__(
@@ -39,6 +39,14 @@ class Blank:
         self.within = real_number("within", within, 0, math.inf)
         self.value = _stored(label, value)
         self.mistakes = {words: _stored(words, wrong) for words, wrong in mistakes.items()}
+        if abs(self.value) >= 1000:
+            raise ValueError(f"{label!r}: 1,000 would be read as 1, so ask for less than that.")
+        # An answer below a tenth of the tolerance is 0 to the decimals that the page shows.
+        if self.within / 10 < abs(self.value) < 4 * self.within:
+            raise ValueError(
+                f"{label!r}: within {self.within:g} of {self.value:g}, an answer that is over a "
+                "quarter too large or too small would be marked right. Lower the tolerance."
+            )
         values = [("the right answer", self.value), *self.mistakes.items()]
         for (first, a), (second, b) in combinations(values, 2):
             if abs(a - b) <= 2 * self.within:
@@ -93,7 +101,7 @@ class Answers:
             blank.html(f"answer-{self._page}-{self._number}-{i}")
             for i, blank in enumerate(self._blanks, start=1)
         ]
-        foot = footer(button("clear", "Clear"), button("clear-page", "Clear the whole page"))
+        foot = footer(button("clear", "Clear"))
         blanks = [blank.data() for blank in self._blanks]
         data = {"page": self._page, "number": self._number, "blanks": blanks}
         return remembering("answers", "\n".join([*rows, foot]), data)
