@@ -94,7 +94,7 @@ class Result(Scores):
 
     @cached_property
     def scores(self) -> Floats | None:
-        """What was ranked, padded with NaN: magnitudes, for a regression. None for a mask."""
+        """What was ranked, padded with NaN. For a regression, magnitudes; for a mask, None."""
         return self._scores.padded() if self._scores else None
 
     def _at(self, place: int) -> Scores:

@@ -21,7 +21,7 @@ class Insertion(NamedTuple):
     word: str
     #: The text with the word in it.
     edited: str
-    #: The prediction without the word: a label in lower case, or a list of probabilities.
+    #: The prediction without the word, as a label in lower case or a list of probabilities.
     before: Prediction
     #: The prediction with it.
     after: Prediction
