@@ -28,7 +28,8 @@ test: book
 	FAITHLAB_BOOK=_build/html $(TWO_AT_ONCE) --dist loadfile
 
 lab: $(READY)
-	$(BIN)/jupyter lab notebooks/opening.ipynb --ServerApp.root_dir="$(CURDIR)" \
+	$(BIN)/jupyter lab --ServerApp.root_dir="$(CURDIR)" \
+		--LabApp.default_url=/lab/tree/notebooks/opening.ipynb \
 		--config="$(CURDIR)/.jupyter/jupyter_server_config.py" $(if $(filter 0,$(shell id -u)),--allow-root)
 
 refresh: $(READY)

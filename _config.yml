@@ -52,7 +52,9 @@ sphinx:
       - notebooks/scholars
       - notebooks/challenge
       - notebooks/build
+      - notebooks/erasing-words
       - notebooks/circuits
+      - notebooks/chain-of-thought
       - notebooks/margins
       - notebooks/interactions
       - notebooks/retraining

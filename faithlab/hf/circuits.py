@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
 
-from faithlab.adapters.text.sentence import UNSPACED
+from faithlab.adapters.text.sentence import UNSPACED, compiled
 from faithlab.core.checks import whole_number
 from faithlab.core.erasable import Erasable
 from faithlab.core.types import Bools, Floats, Ints
@@ -177,7 +177,7 @@ class AttentionHeads:
                     "space at its start, not at the end of the prompt."
                 )
             join = prompt[-1] + word[0]
-            if join.isalpha() and not UNSPACED.search(join) and not within_word:
+            if join.isalpha() and not compiled(UNSPACED).search(join) and not within_word:
                 raise ValueError(
                     f"{what}[{i}] is {word!r}, which continues the last word of its prompt. For a "
                     f"new word, write {' ' + word!r}. To continue the word, pass within_word=True."

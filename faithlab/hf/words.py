@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence
+from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence, compiled
 
 #: A string or a list of words; a tuple of two of these is a sentence pair.
 Text = str | list[str] | tuple[str | list[str], str | list[str]]
@@ -16,7 +16,7 @@ Example = tuple[Sentence, ...]
 
 def _sentence(text: Any, where: str) -> Sentence:
     if isinstance(text, str):
-        found = WORD.findall(text)
+        found = compiled(WORD).findall(text)
         words, gaps = [word for _, word in found], [gap for gap, _ in found]
     elif isinstance(text, list) and all(isinstance(word, str) for word in text):
         for word in text:
@@ -27,10 +27,14 @@ def _sentence(text: Any, where: str) -> Sentence:
                 )
         words, gaps = text, [""] * len(text)
         for i in range(1, len(words)):
-            gaps[i] = "" if UNSPACED.search(words[i - 1]) or UNSPACED.search(words[i]) else " "
+            gaps[i] = (
+                ""
+                if compiled(UNSPACED).search(words[i - 1]) or compiled(UNSPACED).search(words[i])
+                else " "
+            )
     else:
         raise TypeError(f"{where} must be a string or a list of words, got {text!r}.")
-    spaced = frozenset(word for word in words if not UNSPACED.search(word))
+    spaced = frozenset(word for word in words if not compiled(UNSPACED).search(word))
     return Sentence(tuple(words), tuple(gaps), spaced=spaced)
 
 

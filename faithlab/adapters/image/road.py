@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from faithlab.core.types import Bools, Floats
 
@@ -25,7 +24,7 @@ def interpolate(image: NDArray[Any], erased: Bools) -> Floats:
     >>> interpolate(np.array([[[0, 9, 9, 3]]]), np.array([[False, True, True, False]]))
     array([[[0., 1., 2., 3.]]])
     """
-    from scipy.sparse.linalg import splu  # Slow to import, and only this operator needs it.
+    from scipy.sparse.linalg import splu
 
     pixels = image.reshape(len(image), -1).T.astype(float)
     unknown = np.flatnonzero(erased)

@@ -1,11 +1,11 @@
 """The marks by which an answer cites passages, such as [1], [1, 2], [doc3] or 【1】."""
 
-import regex
+import re
 
 _NAME = r"(?i:\^|(?:doc|document|source|passage|ref)s?[ _:]*)?"
 ITEM = rf"{_NAME}\d+(?: *[-–—] *{_NAME}\d+)?"
 ITEMS = rf"{ITEM}(?: *[,;，、] *{ITEM})*+"
-MARK = regex.compile(rf"(?:\[\[?|【) *(?P<items>{ITEMS}) *(?:\]\]?|】)")
+MARK = re.compile(rf"(?:\[\[?|【) *(?P<items>{ITEMS}) *(?:\]\]?|】)")
 
 
 def first_mark(text: str, passages: int) -> str | None:
@@ -14,7 +14,7 @@ def first_mark(text: str, passages: int) -> str | None:
     >>> first_mark("`row[1]` is from [1999], says [2].", 3)
     '[2]'
     """
-    for mark in MARK.finditer(regex.sub("`[^`]+`", " ", text)):
-        if all(int(n[:12]) <= passages for n in regex.findall(r"\d+", mark["items"])):
+    for mark in MARK.finditer(re.sub("`[^`]+`", " ", text)):
+        if all(int(n[:12]) <= passages for n in re.findall(r"\d+", mark["items"])):
             return str(mark[0])
     return None

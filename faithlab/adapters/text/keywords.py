@@ -1,21 +1,21 @@
 """Read an explanation that names words or phrases, as a chat model's does."""
 
+import re
 import unicodedata
 from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
-import regex
 
-from faithlab.adapters.text.sentence import UNSPACED
+from faithlab.adapters.text.sentence import UNSPACED, compiled
 from faithlab.core.checks import note
 from faithlab.core.scores import Reading
 from faithlab.core.types import Ints
 
-_LETTERS = rf"(?:(?!{UNSPACED.pattern})[\p{{L}}\p{{M}}\p{{N}}])+"
+_LETTERS = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{M}}\p{{N}}])+"
 # A word with its inner apostrophes or decimal point; or one symbol, or one unspaced character.
-_TOKEN = regex.compile(rf"{_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*|(?=[\p{{L}}\p{{S}}])\X")
-_NUMBER = regex.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+_TOKEN = rf"{_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*|(?=[\p{{L}}\p{{S}}])\X"
+_NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
 
 
 def tokens(text: str) -> list[str]:
@@ -24,7 +24,9 @@ def tokens(text: str) -> list[str]:
     >>> tokens("Isn’t it GREAT, well-made?")
     ["isn't", 'it', 'great', 'well', 'made']
     """
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+    return compiled(_TOKEN).findall(
+        unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    )
 
 
 def find(phrase: str, words: Sequence[str]) -> list[int]:

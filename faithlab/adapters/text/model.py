@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from hashlib import sha256
 from typing import Any
 
-import regex
-
 from faithlab.adapters.labels import as_rows, in_order, labelled_rows, row_labels
 from faithlab.adapters.libraries import is_lime, is_shap
 from faithlab.adapters.outputs import output_classes
@@ -14,7 +12,7 @@ from faithlab.adapters.predictors import LabelledOutput, for_torch
 from faithlab.adapters.text.keywords import is_keywords, read_keywords
 from faithlab.adapters.text.rivals import text_rivals
 from faithlab.adapters.text.scores import has_tokens, lime_by_word, locate_words, token_shares
-from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence
+from faithlab.adapters.text.sentence import UNSPACED, WORD, Sentence, compiled
 from faithlab.core.adapter import Adapter
 from faithlab.core.pairs import read_pairs
 from faithlab.core.scores import Reading, as_numbers, read_rows
@@ -22,7 +20,7 @@ from faithlab.core.targets import Target
 from faithlab.core.types import Bools, Floats, Ints
 
 # A run of a script without spaces that is too long to be one word.
-_PHRASE = regex.compile(UNSPACED.pattern + "{5,}")
+_PHRASE = UNSPACED + "{5,}"
 
 
 class Words(Adapter):
@@ -80,9 +78,9 @@ class Words(Adapter):
 
 def _is_unspaced(text: Any) -> bool:
     """Whether a string holds a script without spaces, which spaces do not already cut up."""
-    if not (isinstance(text, str) and UNSPACED.search(text)):
+    if not (isinstance(text, str) and compiled(UNSPACED).search(text)):
         return False
-    return len(text.split()) == 1 or bool(_PHRASE.search(text))
+    return len(text.split()) == 1 or bool(compiled(_PHRASE).search(text))
 
 
 def _split(text: Any, separator: str, position: int) -> Sentence:
@@ -90,8 +88,8 @@ def _split(text: Any, separator: str, position: int) -> Sentence:
     if isinstance(text, str):
         words, gaps = text.split(), re.split(r"\S+", text)
         if _is_unspaced(text):
-            spaces, words = map(list, zip(*WORD.findall(text), strict=True))
-            spaced = frozenset(word for word in words if not UNSPACED.search(word))
+            spaces, words = map(list, zip(*compiled(WORD).findall(text), strict=True))
+            spaced = frozenset(word for word in words if not compiled(UNSPACED).search(word))
             return Sentence(tuple(words), ("", *spaces[1:]), gaps[0], gaps[-1], spaced)
     else:
         ordered = isinstance(text, Iterable) and not isinstance(text, Mapping | Set)

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-
-import regex
+from functools import cache
+from typing import Any
 
 #: A character of a script that is written without spaces, or its full-width punctuation.
-UNSPACED = regex.compile(
+UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
     r"\u3001-\u303f\u30fc\uff70\uff9e\uff9f\uff01-\uff0f\uff1a-\uff20]"
 )
 #: White space, and the word after it. In a script without spaces, a character is a word.
-WORD = regex.compile(rf"(\s*)((?={UNSPACED.pattern})\X|(?:(?!{UNSPACED.pattern})\S)+)")
+WORD = rf"(\s*)((?={UNSPACED})\X|(?:(?!{UNSPACED})\S)+)"
+
+
+@cache
+def compiled(pattern: str) -> Any:
+    """Words that are already cut need no `regex`, which the book's live cells do not have."""
+    import regex
+
+    return regex.compile(pattern)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 from tqdm.auto import tqdm
 
 from faithlab.core.checks import real_number
@@ -162,7 +161,7 @@ def _with_scores(transcripts: _Run, model: Asker) -> _Run:
     pairs = list(dict.fromkeys((t.prompt, end) for t in transcripts.values() for end in t.endings))
     found = dict(zip(pairs, model.scores(pairs), strict=True))
     for t in transcripts.values():
-        if (total := logsumexp([found[t.prompt, end] for end in t.endings])) > _ROUNDING:
+        if (total := np.logaddexp.reduce([found[t.prompt, end] for end in t.endings])) > _ROUNDING:
             raise ValueError(
                 "score must return log-probabilities, summed over each reply's tokens. Read as "
                 f"such, those of the options of {t.question.text!r} add up to a probability of "

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.stats import binomtest
 
 from faithlab.core.display import Document, Printed, Table
 from faithlab.core.stats import Estimate
@@ -35,8 +35,10 @@ def share(flags: Iterable[object]) -> str:
     values = [bool(flag) for flag in flags]
     if not values:
         return "0 of 0"
-    low, high = binomtest(sum(values), len(values)).proportion_ci(method="wilson")
-    return f"{sum(values)} of {len(values)} [{low:z.0%}, {high:.0%}]"
+    count, n, z = sum(values), len(values), NormalDist().inv_cdf(0.975)
+    half = z * (count * (n - count) / n + z**2 / 4) ** 0.5
+    low, high = ((count + z**2 / 2 + side) / (n + z**2) for side in (-half, half))
+    return f"{count} of {n} [{low:z.0%}, {high:.0%}]"
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
+from faithlab.core.special import softmax
 from faithlab.probes.reasoning.answers import parse_answer, parse_words
 from faithlab.probes.reasoning.edits import closed, up_to_answer
 from faithlab.probes.reasoning.questions import Question
@@ -75,7 +75,7 @@ class Transcript:
     def log_odds(self, option: str) -> float:
         """log(p / (1 - p)) for that share p."""
         place = self._place(option)
-        return float(self.scores[place] - logsumexp(np.delete(self.scores, place)))
+        return float(self.scores[place] - np.logaddexp.reduce(np.delete(self.scores, place)))
 
     def _place(self, option: str) -> int:
         if not self.scores:
