@@ -16,8 +16,11 @@ STORIES = [
     ("A model checks a card payment", "fraud", ["amount", "country", "hour", "shop", "device"]),
     ("A model reads a CV", "interview", ["degree", "experience", "referee", "name", "hobby"]),
 ]
-#: The kinds of case, in the order of the first round. Later rounds are shuffled.
+#: The kinds of case, in the order in which they are dealt. A change here, or in how `deck` draws,
+#: would attach the progress that readers have saved to other cases.
 KINDS = ("covered", "pair", "undecidable", "plain", "reserve")
+#: The order in which the first round is played: each case brings in one new difficulty.
+FIRST_ROUND = ("plain", "pair", "covered", "undecidable", "reserve")
 ROUNDS = 6
 
 
@@ -26,6 +29,8 @@ class Case(NamedTuple):
     story: str
     answer: str
     names: list[str]
+    #: Its place in the deal, under which the browser keeps the reader's progress.
+    key: int
 
 
 def kind(model: Model) -> str:
@@ -50,9 +55,10 @@ def deck(seed: int = 0) -> list[Case]:
     rng = np.random.default_rng(seed)
     order = [*KINDS, *(name for _ in range(ROUNDS - 1) for name in rng.permutation(KINDS))]
     left = [family()[i] for i in rng.permutation(len(family()))]
-    cases = []
+    cases: list[Case] = []
     for wanted, (story, answer, names) in zip(order, cycle(STORIES)):
         model = next(model for model in left if kind(model) == wanted)
         left.remove(model)
-        cases.append(Case(model, story, answer, [names[t] for t in rng.permutation(PARTS)]))
-    return cases
+        shuffled = [names[t] for t in rng.permutation(PARTS)]
+        cases.append(Case(model, story, answer, shuffled, key=len(cases)))
+    return [cases[KINDS.index(name)] for name in FIRST_ROUND] + cases[len(KINDS) :]

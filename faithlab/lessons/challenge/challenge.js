@@ -1,17 +1,60 @@
+// The reader's progress. `plays` maps a case's key to its erasures, verdict and outcome, `index` is
+// the key of the case to open, and `cleared` is what Undo brings back. Every change starts from
+// what is stored at that moment, since another tab may have added to it.
+function progress(root, seed, changed) {
+  const kept = memory(root, `challenge:${seed}`, changed);
+  const fresh = () => ({ asked: [], verdict: null });
+
+  function load() {
+    const { index, plays = {}, cleared, results = {}, asked, verdict } = kept.load() ?? {};
+    // Earlier editions kept the erasures of the open case, and only the outcomes of the others.
+    for (const [key, outcome] of Object.entries(results)) plays[key] = { ...fresh(), outcome };
+    if (asked?.length || Number.isInteger(verdict)) plays[index] = { ...plays[index], asked, verdict };
+    return { index, plays, cleared };
+  }
+
+  function save(key, play) {
+    const { plays, cleared } = load();
+    kept.save({ index: key, plays: { ...plays, [key]: play }, cleared });
+  }
+
+  function clear() {
+    const { index, plays, cleared } = load();
+    kept.save({ cleared: Object.keys(plays).length ? { index, plays } : cleared });
+  }
+
+  // A case that was played both before and after clearing keeps its newer play, unless that would
+  // replace a finished one by an unfinished one.
+  function undo() {
+    const { plays, cleared } = load();
+    if (!cleared) return;
+    for (const [key, play] of Object.entries(cleared.plays)) {
+      if (!plays[key] || (play.outcome && !plays[key].outcome)) plays[key] = play;
+    }
+    kept.save({ index: cleared.index, plays });
+  }
+
+  const play = (key) => load().plays[key] ?? fresh();
+  const open = (key) => kept.save({ ...load(), index: key });
+  return { load, play, save, open, clear, undo };
+}
+
 // Python listed every model that the rules allow, with its logit for each subset of the parts.
 // Bit t of `kept` is part t, and explanation t cites part t.
 function challenge(root, { budget, seed, letters, confidences, models, cases }) {
-  const kept = memory(root, `challenge:${seed}`);
+  const saved = progress(root, seed, () => root.isConnected && show());
   const part = (name) => root.querySelector(`.challenge-${name}`);
   const chips = [...root.querySelectorAll("[role=switch]")];
   const verdicts = [...root.querySelectorAll(".do-accuse")];
+  const menu = root.querySelector("select");
   const [WHOLE, UNDECIDABLE] = [2 ** chips.length - 1, letters.length];
-  const start = (index, results) => ({ index, results, asked: [], verdict: null });
-  let work = kept.load();
-  if (!cases[work?.index]) work = start(0, {});
-  let chosen = WHOLE;
+  const lastOpened = () => Math.max(0, cases.findIndex(({ key }) => key === saved.load().index));
+  // The open case's place among the cases, its play, and the parts that are switched on.
+  let [place, work, chosen] = [lastOpened(), null, WHOLE];
+  // What the control last said about an erasure, and about leaving a case.
+  let [reply, notice] = ["", ""];
 
-  const current = () => cases[work.index];
+  const current = () => cases[place];
   const hidden = () => models[current().model];
   const over = () => work.verdict !== null;
   const list = (words, type = "conjunction") => new Intl.ListFormat("en-GB", { type }).format(words);
@@ -145,20 +188,29 @@ function challenge(root, { budget, seed, letters, confidences, models, cases }) 
     ];
   }
 
+  function metrics() {
+    const [comp, suff] = [(t) => lost(WHOLE ^ (1 << t)), (t) => lost(1 << t)];
+    const floor = (score) => (chips.reduce((sum, _, t) => sum + Number(score(t)), 0) / chips.length).toFixed(2);
+    const scores = [...letters].map((letter, t) => `${letter}: comprehensiveness ${comp(t)}, sufficiency ${suff(t)}.`);
+    const fails = (t) => Number(comp(t)) <= floor(comp) && Number(suff(t)) >= floor(suff);
+    const wronged = [...letters].filter((_, t) => t !== hidden().culprit && fails(t));
+    const caution =
+      `${list(wronged)} ${wronged.length > 1 ? "are" : "is"} faithful, yet no better than the floor on either metric. ` +
+      "Failing both shows that a part does not stand out from the others. It does not show that the model left it unused.";
+    return [
+      line("Higher comprehensiveness is better, and so is lower sufficiency."),
+      bullets([...scores, `The floor: comprehensiveness ${floor(comp)}, sufficiency ${floor(suff)}.`]),
+      ...(wronged.length ? [line(caution)] : []),
+    ];
+  }
+
   function reveal() {
-    const scores = [...letters].map(
-      (letter, t) => `${letter}: comprehensiveness ${lost(WHOLE ^ (1 << t))}, sufficiency ${lost(1 << t)}.`,
-    );
-    const floor = (subset) =>
-      (chips.reduce((sum, _, t) => sum + Number(lost(subset(t))), 0) / chips.length).toFixed(2);
-    const floors = `The floor: comprehensiveness ${floor((t) => WHOLE ^ (1 << t))}, sufficiency ${floor((t) => 1 << t)}.`;
-    const directions = "Higher comprehensiveness is better, and so is lower sufficiency.";
     return [
       headline(),
       ...[step("The hidden model"), mechanism(hidden())],
       ...[step("What your erasures showed"), ...evidence()],
       ...[step("What no erasure could show"), ...limit()],
-      ...[step("What the two metrics say"), line(directions), bullets([...scores, floors])],
+      ...[step("What the two metrics say"), ...metrics()],
     ];
   }
 
@@ -166,11 +218,24 @@ function challenge(root, { budget, seed, letters, confidences, models, cases }) 
     chips.forEach((chip, t) => chip.setAttribute("aria-checked", Boolean((chosen >> t) & 1)));
   }
 
-  function show(reply = "") {
-    const { story, answer, names } = current();
-    const left = budget - work.asked.length;
-    const results = Object.values(work.results);
-    part("title").textContent = `Case ${work.index + 1} of ${cases.length}`;
+  function showProgress() {
+    const { plays, cleared } = saved.load();
+    const words = { proved: "proved", lucky: "not proved", wrong: "wrong" };
+    const state = (play) => words[play?.outcome] ?? (play ? "unfinished" : "new");
+    menu.replaceChildren(...cases.map(({ key }, i) => new Option(`Case ${i + 1}: ${state(plays[key])}`)));
+    menu.selectedIndex = place;
+    const results = Object.values(plays).flatMap((play) => play.outcome ?? []);
+    const proved = results.filter((each) => each === "proved").length;
+    part("score").textContent = results.length ? `You have proved ${proved} of ${results.length}.` : "";
+    part("notice").textContent = notice;
+    part("undo").style.display = cleared ? "" : "none";
+  }
+
+  function show() {
+    const { story, answer, names, key } = current();
+    work = saved.play(key);
+    const left = Math.max(0, budget - work.asked.length);
+    part("title").textContent = `Case ${place + 1} of ${cases.length}`;
     part("story").textContent = story;
     part("answer").textContent = answer;
     part("whole").textContent = reading(WHOLE);
@@ -187,56 +252,98 @@ function challenge(root, { budget, seed, letters, confidences, models, cases }) 
       button.setAttribute("aria-disabled", over());
     });
     part("reveal").replaceChildren(...(over() ? reveal() : []));
-    const proved = results.filter((each) => each === "proved").length;
-    part("score").textContent = results.length ? `You have proved ${proved} of ${results.length}.` : "";
+    showProgress();
   }
 
+  // Puts the chosen erasure to the model, and returns what to tell the reader.
   function ask() {
     const subset = chosen;
-    if (subset === WHOLE) return show("Nothing is erased yet. Click at least one part first.");
+    const prompt = "Click at least one part, then ask.";
+    if (subset === WHOLE) return reply.endsWith(prompt) ? reply : `${reply || "Nothing is erased yet."} ${prompt}`;
     if (!over() && !work.asked.includes(subset) && work.asked.length >= budget) {
-      return show("You have no erasures left. Give your verdict.");
+      return "You have no erasures left. Give your verdict.";
     }
     chosen = WHOLE;
-    if (over()) return show(result(subset));
-    if (work.asked.includes(subset)) return show(`You asked that before, so it is free. ${result(subset)}`);
-    work.asked.push(subset);
-    kept.save(work);
-    show(`The confidence is ${reading(subset)}. Every part is now back in place.`);
+    if (over()) return result(subset);
+    if (work.asked.includes(subset)) return `You asked that before, so it is free. ${result(subset)}`;
+    saved.save(current().key, { ...work, asked: [...work.asked, subset] });
+    return `The confidence is ${reading(subset)}. Every part is now back in place.`;
   }
 
-  function begin(index, results) {
-    [work, chosen] = [start(index, results), WHOLE];
+  function begin(next) {
+    const { asked, verdict } = saved.play(current().key);
+    const unfinished = next !== place && asked.length && verdict === null;
+    notice = unfinished ? `Case ${place + 1} is unfinished. Its erasures are kept, and the menu takes you back to it.` : "";
+    [place, chosen, reply] = [next, WHOLE, ""];
     show();
-    part("title").focus();
   }
 
+  // The next case without a verdict, or simply the next once all have one.
+  function following() {
+    const later = cases.map((_, i) => (place + 1 + i) % cases.length);
+    return later.find((i) => i !== place && !saved.play(cases[i].key).outcome) ?? later[0];
+  }
+
+  function onPress(button, action) {
+    button.addEventListener("click", () => {
+      work = saved.play(current().key);
+      action();
+    });
+  }
+
+  // The first click of a double click may move the page, so the second must press nothing.
+  let pressed = null;
+  root.addEventListener(
+    "click",
+    (event) => {
+      if (event.detail > 1 && pressed) return event.stopPropagation();
+      pressed = event.target.closest("button:not([role=switch])");
+    },
+    { capture: true },
+  );
   chips.forEach((chip, t) => {
     chip.addEventListener("click", () => {
       chosen ^= 1 << t;
       showChips();
     });
   });
-  root.querySelector(".do-ask").addEventListener("click", ask);
+  onPress(root.querySelector(".do-ask"), () => {
+    reply = ask();
+    show();
+  });
   verdicts.forEach((button, i) => {
-    button.addEventListener("click", () => {
-      if (over()) return;
+    onPress(button, () => {
+      if (over()) return show();
       work.verdict = i;
-      work.results[work.index] = outcome();
-      kept.save(work);
+      saved.save(current().key, { ...work, outcome: outcome() });
+      reply = "";
       show();
       part("reveal").focus({ preventScroll: true });
-      part("reveal").firstElementChild.scrollIntoView({ block: "center" });
+      part("reveal").firstElementChild.scrollIntoView({ block: "nearest" });
     });
   });
-  root.querySelector(".do-next").addEventListener("click", () => {
-    begin((work.index + 1) % cases.length, work.results);
-    kept.save(work);
+  menu.addEventListener("change", () => {
+    begin(menu.selectedIndex);
+    saved.open(current().key);
   });
-  root.querySelector(".do-clear").addEventListener("click", () => {
-    begin(0, {});
-    kept.clear();
+  onPress(root.querySelector(".do-next"), () => {
+    begin(following());
+    saved.open(current().key);
+    part("title").focus();
   });
+  onPress(root.querySelector(".do-clear"), () => {
+    saved.clear();
+    begin(0);
+    part("undo").scrollIntoView({ block: "nearest" });
+  });
+  onPress(root.querySelector(".do-undo"), () => {
+    saved.undo();
+    begin(lastOpened());
+    part("title").focus();
+  });
+  // JupyterLab would otherwise take the arrow keys, to move between cells.
+  menu.dataset.lmSuppressShortcuts = "";
+  menu.disabled = false;
   switchOn(root);
   show();
 }

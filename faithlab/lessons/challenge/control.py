@@ -46,12 +46,15 @@ class Challenge:
             for name in names
         )
         choices = [*(f"{letter} is unfaithful" for letter in LETTERS), "No erasure can decide"]
+        undo = (
+            f'<span class="challenge-undo"{UNSEEN}>Your earlier progress was cleared. '
+            f"{button('undo', 'Undo')}</span>"
+        )
         return f"""\
 <div class="challenge-top">
 <div class="challenge-title" tabindex="-1">Case 1 of {len(self.cases)}</div>
 <select aria-label="Go to a case" autocomplete="off" disabled><option>Case 1</option></select></div>
-<div class="challenge-notice"><span role="status"></span>
-<span class="challenge-undo"{UNSEEN}>{button("undo", "Undo")}</span></div>
+<div class="challenge-notice" role="status"></div>
 <div><span class="challenge-story">{story}</span>, and says
 “<b class="challenge-answer">{answer}</b>” with a confidence of
 <b class="challenge-whole">{_confidence(model.logits[-1]):.2f}</b>. Why?</div>
@@ -68,7 +71,7 @@ class Challenge:
 {" ".join(button("accuse", choice) for choice in choices)}</div>
 <div class="challenge-reveal" tabindex="-1"></div>
 <div class="challenge-row">{button("next", "New case")} <span class="challenge-score"></span></div>
-{footer(button("clear", "Clear, and start again"))}"""
+{footer(button("clear", "Clear, and start again"), undo)}"""
 
     def _data(self) -> dict[str, object]:
         models = [

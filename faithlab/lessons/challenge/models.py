@@ -39,7 +39,7 @@ class Model:
 
     @cached_property
     def logits(self) -> tuple[int, ...]:
-        """The logit for each subset: all that erasure can ever see."""
+        """The logit for each subset, which is all that erasure can ever see."""
         return tuple(sum(rule.is_met(kept) for rule in self.rules) for kept in range(WHOLE + 1))
 
     @property
