@@ -1,5 +1,7 @@
 """The planted circuit does what its labels say, the diagram shows it, and the record replays."""
 
+import re
+
 import nbformat
 import numpy as np
 import pytest
@@ -108,6 +110,24 @@ def test_every_subset_shows_both_metrics(show):  # noqa: F811
         drops = [model.drop([0] * 256, keep) for keep in (EVERY_SUBSET, ~EVERY_SUBSET)]
         shown = control.evaluate(visit, EVERY_SUBSET.tolist())
         np.testing.assert_allclose(shown, np.transpose(drops), atol=0.01)
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [360, 1280])
+def test_each_button_that_the_page_names_is_in_the_diagram_just_above(open_page, width):
+    page = open_page("notebooks/circuits", width=width)
+    asking = page.locator("article p").filter(
+        has_text=re.compile(r"\b[Pp]ress "), has=page.locator("em")
+    )
+    assert asking.count() == 3
+    for paragraph in asking.all():
+        diagram = paragraph.locator(
+            "xpath=preceding::div[contains(@class, 'faithlab-switches')][1]"
+        )
+        text, box = paragraph.bounding_box(), diagram.bounding_box()
+        assert 0 < text["y"] - box["y"] - box["height"] < 80
+        for name in set(paragraph.locator("em").all_inner_texts()) - set(toy.OPERATORS):
+            assert diagram.get_by_role("button", name=name, exact=True).is_visible()
 
 
 @pytest.mark.browser

@@ -28,6 +28,8 @@ function diagram(root, { unit, examples: [{ answers }] }, { places, looks, adds 
     });
   }
 
+  // The operator's menu goes below the metrics, so that a phone shows both at once.
+  root.querySelector(".switches-presets").before(root.querySelector("label"));
   // These events reach the root after the switches' own listeners have run.
   for (const event of ["click", "input"]) root.addEventListener(event, show);
   window.addEventListener("pageshow", show);
