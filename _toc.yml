@@ -11,6 +11,9 @@ parts:
       - file: notebooks/stamp
       - file: book/limits
       - file: notebooks/challenge
+  - caption: Do it yourself
+    chapters:
+      - file: notebooks/build
   - caption: "Optional: real models"
     chapters:
       - file: notebooks/audit

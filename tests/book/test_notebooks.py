@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import dropwhile
 
 import book_notebook
 import lab_links
@@ -46,7 +47,8 @@ def test_the_next_links_lead_through_the_book():
 @pytest.mark.parametrize("page", PAGES)
 def test_each_exercise_has_a_cell_for_an_attempt(page):
     exercises = (ROOT / f"{page}.md").read_text(encoding="utf-8").partition("\n## Exercises\n")[2]
-    attempts = [c for c in read(page).cells if "attempt" in c.metadata.get("tags", [])]
+    cells = dropwhile(lambda cell: cell.id != "exercises", read(page).cells)
+    attempts = [c for c in cells if "attempt" in c.metadata.get("tags", [])]
     assert len(attempts) == len(re.findall(r"^\*\*\d+\. ", exercises, re.M))
 
 

@@ -80,7 +80,7 @@ def test_erasing_in_place_is_named(said):
         x[r] = baseline
         return before.max() - predict(x)[before.argmax()]
 
-    assert "changes x or r" in said(check_comprehensiveness, attempt)
+    assert "changes an array that it was given" in said(check_comprehensiveness, attempt)
 
 
 def masks(T, k):

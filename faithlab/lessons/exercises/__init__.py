@@ -2,5 +2,12 @@
 
 from faithlab.lessons.exercises.floor import check_floor
 from faithlab.lessons.exercises.metrics import check_comprehensiveness, check_sufficiency
+from faithlab.lessons.exercises.steps import Instrument, check_step
 
-__all__ = ["check_comprehensiveness", "check_floor", "check_sufficiency"]
+__all__ = [
+    "Instrument",
+    "check_comprehensiveness",
+    "check_floor",
+    "check_step",
+    "check_sufficiency",
+]

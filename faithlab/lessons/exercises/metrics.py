@@ -1,6 +1,6 @@
-"""Check a reader's comprehensiveness or sufficiency, by comparing it with known wrong ones."""
+"""Check a reader's comprehensiveness, sufficiency or occlusion, against known wrong ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +9,16 @@ import numpy as np
 
 from faithlab.core.special import softmax
 from faithlab.core.types import Bools, Floats
-from faithlab.lessons.exercises.feedback import Attempt, Mistake, answer, report, same
+from faithlab.lessons.exercises.feedback import (
+    Attempt,
+    Mistake,
+    answer,
+    compare,
+    numbers,
+    report,
+    result,
+    same,
+)
 
 #: The ways to go wrong at each step of the calculation. An attempt may take one from every step.
 _STEPS = (
@@ -42,16 +51,16 @@ class _Case(NamedTuple):
     baseline: float
 
 
-def _cases() -> list[_Case]:
+def _cases(parts: int = 5) -> list[_Case]:
     """Inputs on which every wrong calculation gives its own results."""
     rng = np.random.default_rng(0)
-    weights = rng.standard_normal((5, 3))
+    weights = rng.standard_normal((parts, 3))
 
     def predict(x: Floats) -> Floats:
         return np.asarray(softmax(np.asarray(x) @ weights, axis=-1))
 
     return [
-        _Case(predict, rng.standard_normal(5).round(1), rng.permutation(5) < 2, baseline)
+        _Case(predict, rng.standard_normal(parts).round(1), rng.permutation(parts) < 2, baseline)
         for baseline in (0.0, 0.5, -1.0) * 8
     ]
 
@@ -68,30 +77,28 @@ def _calculate(metric: str, slips: tuple[str, ...], column: int, case: _Case) ->
     return float(next((results[slip] for slip in slips if slip in results), lost))
 
 
-@cache
-def _wrong_results(metric: str) -> list[tuple[str, list[float]]]:
-    """Each mixture of slips, the fewest first: what to say, and its result on every case."""
-    cases = _cases()
+def _mixtures(rule: str) -> Iterator[tuple[str, tuple[str, ...], int]]:
+    """Each mixture of slips, the fewest first: what to say, the slips, and the class read."""
     messages = {slip: text for step in _STEPS for slip, text in step.items()}
     mixtures = (tuple(filter(None, each)) for each in product(*(["", *step] for step in _STEPS)))
+    for slips in sorted(filter(None, mixtures), key=len):
+        for column in range(3 if "column" in slips else 1):
+            yield "\n".join(messages[slip].format(rule=rule) for slip in slips), slips, column
+
+
+@cache
+def _wrong_results(metric: str) -> list[tuple[str, list[float]]]:
+    """What to say of each mixture of slips, and its result on every case."""
+    cases = _cases()
     return [
-        (
-            "\n".join(messages[slip].format(rule=_RULES[metric]) for slip in slips),
-            [_calculate(metric, slips, column, case) for case in cases],
-        )
-        for slips in sorted(filter(None, mixtures), key=len)
-        for column in range(3 if "column" in slips else 1)
+        (message, [_calculate(metric, slips, column, case) for case in cases])
+        for message, slips, column in _mixtures(_RULES[metric])
     ]
 
 
-def _examine(metric: str, attempt: Attempt) -> str:
-    cases, found = _cases(), []
-    for case in cases:
-        x, r = case.x.copy(), case.r.copy()
-        found.append(answer(attempt, case.predict, x, r, case.baseline))
-        if not (np.array_equal(x, case.x) and np.array_equal(r, case.r)):
-            raise Mistake("Your function changes x or r, which its caller still needs. Use a copy.")
-
+def examine_metric(metric: str, attempt: Attempt) -> str:
+    cases = _cases()
+    found = [answer(attempt, *case) for case in cases]
     expected = [_calculate(metric, (), 0, case) for case in cases]
     if same(found, expected):
         return f"Your {metric} is right on all {len(cases)} test inputs."
@@ -113,11 +120,51 @@ def _worked_case(metric: str, case: _Case, found: float, expected: float) -> str
     )
 
 
+def _each_alone(slips: tuple[str, ...], column: int, case: _Case) -> Floats:
+    alone = np.eye(len(case.x), dtype=bool)
+    return np.array(
+        [_calculate("comprehensiveness", slips, column, case._replace(r=r)) for r in alone]
+    )
+
+
+def _wrong_importances(case: _Case) -> dict[str, Floats]:
+    right, so_far = _each_alone((), 0, case), np.tri(len(case.x), dtype=bool)
+    order = "Return the importances themselves, in the order of the parts. Ranking comes next."
+    return {
+        "Each part stays erased when you go on to the next. Start from the whole input every "
+        "time.": np.array(
+            [_calculate("comprehensiveness", (), 0, case._replace(r=r)) for r in so_far]
+        ),
+        f"You sort the importances. {order}": np.sort(right)[::-1],
+        f"You return a ranking. {order}": np.argsort(-right).astype(float),
+    }
+
+
+def examine_occlusion(attempt: Attempt) -> str:
+    cases = [*_cases(5)[:6], *_cases(3)[:6]]
+    found = [
+        numbers(result(attempt, predict, x, baseline), len(x), "one importance for each part")
+        for predict, x, _, baseline in cases
+    ]
+    expected = [_each_alone((), 0, case) for case in cases]
+    if not all(map(same, found, expected)):
+        for message, slips, column in _mixtures("Occlusion erases one part, and keeps the rest."):
+            if all(map(same, found, map(partial(_each_alone, slips, column), cases))):
+                raise Mistake(message)
+    compare(
+        found,
+        expected,
+        [_wrong_importances(case) for case in cases],
+        lambda i: f"One test has x = {cases[i].x.tolist()} and baseline = {cases[i].baseline}.",
+    )
+    return f"Your importances are right on all {len(cases)} test inputs."
+
+
 def check_comprehensiveness(attempt: Attempt) -> None:
     """Print whether `attempt(predict, x, r, baseline)` is right, and if not, why."""
-    report(partial(_examine, "comprehensiveness"), attempt)
+    report(partial(examine_metric, "comprehensiveness"), attempt)
 
 
 def check_sufficiency(attempt: Attempt) -> None:
     """Print whether `attempt(predict, x, r, baseline)` is right, and if not, why."""
-    report(partial(_examine, "sufficiency"), attempt)
+    report(partial(examine_metric, "sufficiency"), attempt)
