@@ -1,4 +1,4 @@
-"""Pictures of how SHAP, LIME and AOPC work, for the page "Audit your own model"."""
+"""For the page "Audit your own model": a reader's rows as numbers, and the figures."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +12,84 @@ from faithlab.plots.legend import legend_above
 from faithlab.plots.style import ACCENT, INK, MUTED, SMALLEST_TEXT, colour, panels, wrapped
 
 _NAMED_STEPS = 5
+#: A column of numbers with at most this many values is taken for a category.
+_FEW = 10
+
+
+class Numbered:
+    """A scikit-learn classifier and its rows, as the arrays of floats that SHAP and LIME need.
+
+    A column of categories or whole numbers is replaced by each value's position among the
+    column's sorted values. `predict` turns positions back into values, so the model never meets
+    half a category, or one that the data do not hold.
+
+    Attributes:
+        train: The training rows.
+        test: The held-out rows.
+        names: The name of each column.
+        categories: The positions of the columns that hold categories.
+        typical: Each column's mean over `train`, or for a category its commonest value.
+    """
+
+    def __init__(self, model: Any, train: Any, test: Any) -> None:
+        import pandas as pd
+
+        _require_probabilities(model)
+        if np.asarray(train).ndim != 2:
+            raise ValueError(
+                "X_train must be a DataFrame or a dense array, with a column for each feature. "
+                "For texts use faithlab.audit_text, and for sparse rows faithlab.audit."
+            )
+        rows = pd.concat([pd.DataFrame(train), pd.DataFrame(test)], ignore_index=True)
+        if gaps := [str(name) for name in rows if rows[name].isna().any()]:
+            raise ValueError(
+                f"LIME cannot use rows with gaps. Fill or drop those in: {', '.join(gaps)}"
+            )
+        self._model, self._types = model, rows.dtypes
+        self._is_frame = isinstance(train, pd.DataFrame)
+        self._values: dict[int, Any] = {}
+        self.names = [str(name) for name in rows]
+        self.categories: list[int] = []
+        numbers = np.empty(rows.shape)
+        for t, (_, column) in enumerate(rows.infer_objects().items()):
+            is_category = column.dtype.kind not in "iuf" or column.nunique() <= _FEW
+            if is_category or (column % 1 == 0).all():
+                numbers[:, t], self._values[t] = pd.factorize(column, sort=True)
+            else:
+                numbers[:, t] = column
+            if is_category:
+                self.categories.append(t)
+        self.train, self.test = np.split(numbers, [len(train)])
+        self.typical = self.train.mean(axis=0)
+        for t in self.categories:
+            self.typical[t] = np.bincount(self.train[:, t].astype(int)).argmax()
+
+    def predict(self, numbers: Floats) -> Floats:
+        """The model's probabilities for rows that are written like `train`."""
+        import pandas as pd
+
+        rows = pd.DataFrame(numbers)
+        for t, values in self._values.items():
+            rows[t] = values[np.clip(np.rint(numbers[:, t]), 0, len(values) - 1).astype(int)]
+        rows.columns = self._types.index
+        if self._values:
+            rows = rows.astype(self._types)
+        return np.asarray(self._model.predict_proba(rows if self._is_frame else rows.to_numpy()))
+
+
+def _require_probabilities(model: Any) -> None:
+    from sklearn.base import is_regressor
+
+    if is_regressor(model):
+        raise TypeError(
+            "The cells of this page need a classifier. Audit a regressor with this line:\n"
+            'faithlab.audit(model.predict, X_test, k=2, target="regression")'
+        )
+    if not hasattr(model, "predict_proba"):
+        raise TypeError(
+            "This model gives no probabilities. Put this line before the one that fits it:\n"
+            "model = calibration.CalibratedClassifierCV(model, ensemble=False)"
+        )
 
 
 def shap_steps(start: float, credits: Floats, names: Sequence[str]) -> Any:

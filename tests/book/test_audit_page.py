@@ -1,6 +1,7 @@
 """The audit page after a reader has changed its marked cell, against plain numpy."""
 
 import ast
+import re
 import warnings
 
 import jupytext
@@ -8,16 +9,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import reading_time
 from contents import ROOT
+from test_teaching import read, visible_cells
 
-from faithlab.lessons.audit import shap_steps
+from faithlab.lessons.audit import Numbered, shap_steps
 
 MARK = "# YOUR DATA AND MODEL"
 PAGE = jupytext.read(ROOT / "notebooks/audit.md", fmt="md:myst")
 CELLS = [cell.source for cell in PAGE.cells if cell.cell_type == "code"]
 READERS_CELL = """
 from sklearn.compose import make_column_transformer
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 inputs, labels = {data}
 X_train, X_test, y_train, y_test = train_test_split(
     inputs, labels, test_size=8, stratify=labels, random_state=0
@@ -55,6 +59,24 @@ SWAPS = {
 }
 
 
+#: The label follows the category "job". "region" has too many codes to be taken for a category.
+MIXED = """
+made = np.random.default_rng(0)
+people = pd.DataFrame({
+    "height": made.normal(size=400),
+    "job": made.choice(["baker", "nurse", "pilot"], 400),
+    "town": pd.Categorical(made.choice(["Askel", "Halvik"], 400)),
+    "owner": made.random(400) < 0.3,
+    "region": 10 * made.integers(15, size=400),
+    "grade": made.choice([0.5, 1.5, 4.0], 400),
+})
+"""
+ONE_HOT = (
+    "make_pipeline(make_column_transformer((OneHotEncoder(), {}), remainder=StandardScaler()),"
+    " linear_model.LogisticRegression())"
+)
+
+
 def run_all(cells):
     """The names that the cells leave. As in a notebook, a last expression is displayed."""
     page = {}
@@ -75,6 +97,82 @@ def swapped(request):
     data, model, k, sizes = SWAPS[request.param]
     own = READERS_CELL.format(data=data, model=model)
     return run_all(own if cell.startswith(MARK) else cell for cell in CELLS), k, sizes
+
+
+def up_to_the_report(own):
+    last = next(i for i, cell in enumerate(CELLS) if "\nreport = " in cell)
+    return [own if cell.startswith(MARK) else cell for cell in CELLS[: last + 1]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "encoded"), [("people", "list(people)[1:]"), ("people.to_numpy()", "[1, 2, 3, 4, 5]")]
+)
+def test_a_one_hot_pipeline_gets_a_report_on_its_own_columns(rows, encoded):
+    data = f"{rows}, np.where(people.job == 'pilot', 'flies', 'walks')"
+    own = MIXED + READERS_CELL.format(data=data, model=ONE_HOT.format(encoded))
+    page = run_all(own if cell.startswith(MARK) else cell for cell in CELLS)
+    model, rows, result = page["model"], page["X_test"], page["report"]["SHAP"]
+    assert page["data"].categories == [1, 2, 3, 5]
+    assert page["predict"](page["test"]) == pytest.approx(model.predict_proba(rows))
+    for name in ("SHAP", "LIME"):
+        assert page["report"][name].rationale[:, 1].all()
+    erased, commonest = rows.copy(), pd.DataFrame(page["X_train"]).iloc[:, 1].mode()[0]
+    getattr(erased, "iloc", erased)[:, 1] = commonest
+    full, left = model.predict_proba(rows), model.predict_proba(erased)
+    lost = (full - left)[np.arange(len(rows)), full.argmax(axis=1)]
+    assert result.comprehensiveness.values == pytest.approx(lost) and lost.max() > 0.5
+
+
+def advice_for(own):
+    """The line of code that the page's error gives, and that its text gives too."""
+    with pytest.raises(TypeError) as refusal:
+        run_all(up_to_the_report(own))
+    line = str(refusal.value).splitlines()[-1]
+    assert f"`{line}`" in read("notebooks/audit")
+    return line
+
+
+@pytest.mark.parametrize("data", ["load_breast_cancer", "load_iris"])
+def test_the_advice_for_a_default_svc_leads_to_a_report(data):
+    own = READERS_CELL.format(data=f"datasets.{data}(return_X_y=True)", model="SVC()")
+    mended = own.replace("SVC().fit", f"SVC()\n{advice_for(own)}\nmodel = model.fit")
+    page = run_all(up_to_the_report(mended))
+    cited = top(scores_for_the_predicted_class(page)["SHAP"], page["k"])
+    assert page["report"]["SHAP"].comprehensiveness.values == pytest.approx(drop(page, ~cited))
+
+
+def test_the_advice_for_a_regressor_leads_to_a_report():
+    own = READERS_CELL.replace("stratify=labels, ", "").format(
+        data="datasets.load_diabetes(return_X_y=True, as_frame=True)",
+        model="make_pipeline(StandardScaler(), linear_model.Ridge())",
+    )
+    page = run_all([CELLS[0], own, f"report = {advice_for(own)}"])
+    model, rows, result = page["model"], page["X_test"], page["report"]["occlusion"]
+    erased = rows.mask(result.rationale, rows.mean(), axis=1)
+    moved = np.abs(model.predict(rows) - model.predict(erased))
+    assert result.comprehensiveness.values == pytest.approx(moved)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (pd.DataFrame({"age": [1.0, np.nan], "height": [1.0, 2.0]}), "drop those in: age$"),
+        (["a good film", "a bad film"], "audit_text"),
+    ],
+)
+def test_rows_that_the_page_cannot_use_are_refused_with_advice(rows, words):
+    from sklearn.dummy import DummyClassifier
+
+    with pytest.raises(ValueError, match=words):
+        Numbered(DummyClassifier(), rows, rows)
+
+
+def test_the_page_takes_about_half_an_hour_and_its_code_fits_the_column():
+    source = read("notebooks/audit")
+    minutes = reading_time.minutes(reading_time.count(reading_time.read("notebooks/audit")))
+    assert re.findall(r"About (\d+) minutes", source) == [str(round(minutes))] and minutes < 32
+    lines = [line for cell in visible_cells(source) for line in cell.source.splitlines()]
+    assert [line for line in lines if len(line) > 76] == []
 
 
 def probabilities(page, rows):
