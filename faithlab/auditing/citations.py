@@ -55,9 +55,8 @@ class CitationReport(Report):
         result, findings, rows = self[name], self.findings(name), []
         assert result._rationale is not None and self._parts is not None
         for i in self._worst(name, n, metric):
-            cited = (
-                f"[{t}] {self._parts[i][t]}" for t in np.flatnonzero(result._rationale[i]).tolist()
-            )
+            positions = np.flatnonzero(result._rationale[i]).tolist()
+            cited = (f"[{t + 1}] {self._parts[i][t]}" for t in positions)
             drops = [getattr(result, m).values[i] for m in METRICS]
             about = [
                 self.examples[i],
@@ -68,7 +67,8 @@ class CitationReport(Report):
             ]
             rows.append([*about, findings[i], " ".join(cited)])
         header = ["example", "question", "answer", *METRICS, "no passages", "finding", "cited"]
-        return Table(header, rows, f"The worst examples for {name}, by {metric}. {self._units()}")
+        title = f"The worst examples for {name}, by {metric}. Passages count from 1, as marks do."
+        return Table(header, rows, f"{title} {self._units()}")
 
     def _units(self) -> str:
         return "Both metrics are drops in the answer's log-probability, in nats."

@@ -49,7 +49,7 @@ def test_each_kind_of_answer_gets_its_drops_and_its_words():
     assert all(f"{finding}: " in repr(report) for finding in expected)
     worst = report.worst("e", 1)
     assert (
-        worst.rows[0][1:3] == [QUESTIONS[1], "Ilse"] and worst.rows[0][-1] == "[0] Ilse keeps it."
+        worst.rows[0][1:3] == [QUESTIONS[1], "Ilse"] and worst.rows[0][-1] == "[1] Ilse keeps it."
     )
     assert "log-probability" in worst.title
 
