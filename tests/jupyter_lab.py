@@ -43,6 +43,8 @@ class Server(NamedTuple):
     token: str
     root: Path
     settings: Path
+    #: What the server has printed.
+    log: Path
 
 
 def _make_lab(root):
@@ -84,7 +86,7 @@ def lab_server(tmp_path_factory):
         # The server moves on to another port if this one has been taken meanwhile.
         (info,) = (home / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json")
         url = json.loads(info.read_text())["url"]
-        yield Server(url, token, root, home / "JUPYTERLAB_SETTINGS_DIR")
+        yield Server(url, token, root, home / "JUPYTERLAB_SETTINGS_DIR", log)
     finally:
         process.terminate()
         process.wait(PATIENCE / 1000)

@@ -8,7 +8,9 @@ PREAMBLE = "# Solution\nfrom faithlab.lessons.solutions import fold_output\n\nfo
 _FOLD = (
     '<details class="faithlab-fold"><summary>Show what the solution prints</summary></details>'
     "<style>.jp-OutputArea-child:has(.faithlab-fold:not([open])) ~ .jp-OutputArea-child"
-    " { display: none; } .faithlab-fold summary { display: list-item; cursor: pointer; }</style>"
+    " { display: none; } .faithlab-fold summary { display: list-item; list-style: revert;"
+    " padding: 0.3em 0.6em; border: 1px solid #888; border-radius: 0.3em; background: #8882;"
+    " cursor: pointer; }</style>"
 )
 
 

@@ -1,5 +1,6 @@
 """What a reader does with the notebooks, in JupyterLab as `make lab` starts it."""
 
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,6 +11,8 @@ import pytest
 from jupyter_lab import PATIENCE, command, run_all
 from lab_notebook import from_source
 from test_pages import inputs
+
+from faithlab.lessons.solutions import PREAMBLE
 
 pytest_plugins = ["jupyter_lab"]
 pytestmark = pytest.mark.browser
@@ -34,6 +37,56 @@ def save(page):
         if not page.evaluate("jupyterapp.shell.currentWidget.context.model.dirty"):
             return
     pytest.fail("the notebook still has unsaved changes")
+
+
+def test_the_printed_address_opens_the_first_page(browser, lab_server):
+    from playwright.sync_api import expect
+
+    # A token that the server was given, and did not make, is printed as dots.
+    printed = re.search(r"http://127\S+token=", lab_server.log.read_text())[0]
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(printed + lab_server.token)
+        title = (lab_server.root / "notebooks/opening.md").read_text("utf-8").split("\n# ")[1]
+        heading = page.locator(CURRENT).get_by_role("heading", name=title.split("\n")[0])
+        expect(heading).to_be_visible(timeout=PATIENCE)
+
+
+def test_controls_say_to_run_them_again_after_a_restart(open_notebook):
+    from playwright.sync_api import expect
+
+    def notices():
+        return boxes.evaluate_all("all => all.map(e => getComputedStyle(e, '::before').content)")
+
+    picker = "from faithlab.lessons.picker import Picker\nPicker(lambda k: f'{k}', {'k': [1, 2]})"
+    cells = ["import faithlab\nfaithlab.explorer()", picker]
+    page = open_notebook([nbformat.v4.new_code_cell(cell) for cell in cells])
+    boxes = page.locator(".widget-vbox:has(> .faithlab-input-guard)")
+    invitation = page.get_by_text("Move a slider")
+    run_all(page)
+    expect(boxes).to_have_count(2, timeout=PATIENCE)
+    expect(invitation).to_be_visible(timeout=PATIENCE)
+    assert notices() == ["none", "none"]
+
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(invitation).to_be_hidden(timeout=30_000)
+    assert ["Run All Cells" in notice for notice in notices()] == [True, True]
+
+    run_all(page)
+    expect(invitation).to_be_visible(timeout=PATIENCE)
+    expect(boxes).to_have_count(2, timeout=PATIENCE)
+    assert notices() == ["none", "none"]
+
+
+def test_a_solutions_output_has_the_arrow_of_a_fold(open_notebook):
+    page = open_notebook([nbformat.v4.new_code_cell(PREAMBLE + "print(6 * 7)")])
+    run_all(page)
+    fold = page.locator(".faithlab-fold summary")
+    look = "e => [getComputedStyle(e).display, getComputedStyle(e).listStyleType]"
+    assert fold.evaluate(look) == ["list-item", "disclosure-closed"]
+    fold.click()
+    assert fold.evaluate(look) == ["list-item", "disclosure-open"]
+    assert page.locator(".jp-OutputArea").get_by_text("42").is_visible()
 
 
 def test_links_open_pages_at_their_sections(default_scrolling, open_in_lab, lab_server):
