@@ -12,7 +12,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 TWO_AT_ONCE := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 .PHONY: book pdf figures test lab refresh lint models assignment grade
-.PHONY: test-models test-install test-reruns test-peers test-grading test-lab
+.PHONY: test-models test-install test-reruns test-peers test-grading test-lab test-live
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all --warningiserror --keep-going
@@ -53,6 +53,9 @@ test-peers: models
 
 test-lab: $(READY)
 	$(TWO_AT_ONCE) tests -m lab
+
+test-live: book
+	FAITHLAB_BOOK=_build/html $(TWO_AT_ONCE) tests/live -m live
 
 test-install: $(READY)
 	$(BIN)/pytest tests/test_install.py -m install

@@ -1,36 +1,16 @@
-"""Which global names a cell reads and which it binds, from its source."""
+"""Whether a page's cells can be run again, in any order."""
 
 import ast
-import dis
-from types import CodeType
-from typing import NamedTuple
 
-
-class Names(NamedTuple):
-    #: Those whose value from before the cell matters, and all that its functions look up.
-    reads: set[str]
-    #: Imports are left out: importing a name twice changes nothing.
-    binds: set[str]
+import cell_needs
 
 
 def names(source):
-    tree = ast.parse(source)
-    reads, binds = set(), set()
-    for step in dis.get_instructions(compile(tree, "cell", "exec")):
-        if step.opname == "LOAD_NAME" and step.argval not in binds:
-            reads.add(step.argval)
-        elif step.opname in ("STORE_NAME", "STORE_GLOBAL"):
-            binds.add(step.argval)
-        elif isinstance(step.argval, CodeType):
-            at_once = step.argval.co_name.endswith(("comp>", "genexpr>", "lambda>"))
-            reads |= _globals(step.argval) - (binds if at_once else set())
-    aliases = [node for node in ast.walk(tree) if isinstance(node, ast.alias)]
-    return Names(reads, binds - {(a.asname or a.name).split(".")[0] for a in aliases})
-
-
-def _globals(code):
-    found = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
-    return found.union(*(_globals(c) for c in code.co_consts if isinstance(c, CodeType)))
+    """Imports are left out of what a cell binds: importing a name twice changes nothing."""
+    found = cell_needs.names(source)
+    aliases = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.alias)]
+    imported = {(alias.asname or alias.name).split(".")[0] for alias in aliases}
+    return found._replace(reads=found.reads | found.looks_up, binds=found.binds - imported)
 
 
 def clashes(cells):

@@ -84,16 +84,18 @@ def test_a_malformed_address_is_refused(tmp_path):
 @pytest.mark.parametrize("address", ["", "https://github.com/owner/book"])
 def test_a_launch_button_appears_only_with_an_address(tmp_path, address):
     shutil.copy(ROOT / "_config.yml", tmp_path)
-    for folder in ("publishing", "_static"):
+    for folder in ("live", "publishing", "_static"):
         shutil.copytree(ROOT / "book" / folder, tmp_path / "book" / folder)
     (tmp_path / "notebooks").mkdir()
     shutil.copy(NOTEBOOKS / "metrics.ipynb", tmp_path / "notebooks")
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: notebooks/metrics\n")
     environment = os.environ | {"FAITHLAB_REPOSITORY": address, "FAITHLAB_BRANCH": ""}
+    environment["FAITHLAB_LIVE"] = "0"
     call(BIN / "jupyter-book", "build", tmp_path, env=environment, check=True)
     html = (tmp_path / "_build/html/notebooks/metrics.html").read_text(encoding="utf-8")
     launch = "https://mybinder.org/v2/gh/owner/book/main?urlpath=lab/tree/notebooks/metrics.ipynb"
     assert re.findall(r'href="(https://mybinder[^"]*)"', html) == ([launch] if address else [])
+    assert "live-cell" not in html and "you need Jupyter" in html
 
 
 def test_ci_fails_when_chromium_is_missing():

@@ -97,9 +97,9 @@ function liveCell({ source, key, needs }, index) {
   function describe() {
     if (busy) return news;
     const differs = (i) => ran && ran[i] !== cells[i].code.text;
-    if (differs(index) && !news) return "The output is not from this code yet. Press Run.";
-    if (needs.some(differs)) return "Code above has changed. Press Run to update this output.";
-    return news;
+    if (![index, ...needs].some(differs)) return news;
+    const stale = differs(index) ? "The output is not from this code yet." : "Code above has changed.";
+    return `${news === "Done." ? "" : news} ${stale} Press Run.`.trim();
   }
 
   function draw() {
@@ -138,7 +138,7 @@ function liveCell({ source, key, needs }, index) {
 
 const cells = page.cells.map(liveCell);
 const figures = [...document.querySelectorAll(".cell:not(.live-cell) figure")].map((figure) => {
-  const note = make("p", "live-stale", "Code above has changed, and this figure was not redrawn. Jupyter can redraw it.");
+  const note = make("p", "live-stale", "Code above has changed, and this figure was not redrawn. It and its numbers are the book's. Jupyter can redraw it.");
   figure.before(note);
   const above = cells.filter(({ root }) => root.compareDocumentPosition(figure) & Node.DOCUMENT_POSITION_FOLLOWING);
   return { note, above };

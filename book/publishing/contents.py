@@ -6,8 +6,11 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 _TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
+_CONFIG = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
 
-TITLE: str = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))["title"]
+TITLE: str = _CONFIG["title"]
+#: The pages whose cells run in the browser.
+LIVE: list[str] = _CONFIG["sphinx"]["config"]["live_pages"]
 #: The pages under each caption.
 PARTS: dict[str, list[str]] = {
     part["caption"]: [chapter["file"] for chapter in part["chapters"]] for part in _TOC["parts"]

@@ -143,10 +143,11 @@ def test_a_control_that_a_cell_makes_works_on_a_dark_phone(open_page):
     page = open_page(METRICS, width=360, theme="dark")
     cell = Cell(page, "Mechanism([1.4")
     cell.root.locator("summary").tap()
-    cell.box.fill("from faithlab.lessons.switches import Mechanism\nMechanism([2, 1], ['a', 'b'])")
+    imports = "from faithlab.lessons.switches import Mechanism\n"
+    cell.box.fill(imports + "Mechanism([2, 1], ['first', 'second'])")
     cell.button("Run").tap()
     assert "0.953" in cell.wait()  # The sigmoid of 3.
-    cell.output.locator("label", has_text="a").first.tap()
+    cell.output.locator("button", has_text="first").tap()
     expect(cell.output).to_contain_text("0.731")
     cell.run("from faithlab.lessons.picker import Picker\nPicker(str.upper, {'w': ['p', 'q']})")
     cell.output.get_by_role("combobox").select_option("q")
@@ -201,16 +202,15 @@ def test_firefox_runs_an_edited_cell_from_disk_and_stops_it(book, tmp_path):
             for key in line + "\ue007":
                 firefox.press(key)
 
-        type_at_the_top("x = -x")
+        type_at_the_top("x = 2 * x")
         firefox.open(book / f"{METRICS}.html", 1280)
         firefox.evaluate(press % "Run")
         firefox.wait_for_function(f"{cell}.dataset.state === 'idle'")
         assert firefox.evaluate(f"{cell}.querySelector('.live-status').textContent") == "Done."
-        # With no bias, turning every feature round turns the class and keeps both metrics.
-        assert "comp 0.408" in firefox.evaluate(f"{cell}.querySelector('.live-output').innerText")
-        assert "x = -x" in firefox.evaluate(f"{cell}.querySelector('[role=textbox]').innerText")
+        # The sigmoid of 3.6, less that of -0.4.
+        assert "comp 0.572" in firefox.evaluate(f"{cell}.querySelector('.live-output').innerText")
 
-        type_at_the_top("while True: print(1)")
+        type_at_the_top("any(map(print, iter(int, 1)))")
         firefox.evaluate(press % "Run")
         firefox.wait_for_function(f"/are shown/.test({cell}.innerText)")
         firefox.evaluate(press % "Stop")

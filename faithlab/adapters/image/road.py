@@ -24,7 +24,7 @@ def interpolate(image: NDArray[Any], erased: Bools) -> Floats:
     >>> interpolate(np.array([[[0, 9, 9, 3]]]), np.array([[False, True, True, False]]))
     array([[[0., 1., 2., 3.]]])
     """
-    from scipy.sparse.linalg import splu
+    from scipy.sparse.linalg import splu  # Slow to import, and only this operator needs it.
 
     pixels = image.reshape(len(image), -1).T.astype(float)
     unknown = np.flatnonzero(erased)
@@ -47,6 +47,8 @@ def interpolate(image: NDArray[Any], erased: Bools) -> Floats:
 @lru_cache(maxsize=1)
 def _equations(rows: int, columns: int) -> Any:
     """Row p is zero on an image in which pixel p is the weighted mean of its neighbours."""
+    from scipy import sparse
+
     down, across = (sparse.eye_array(n, k=1) + sparse.eye_array(n, k=-1) for n in (rows, columns))
     weights = _DIRECT * sparse.kronsum(across, down) + _DIAGONAL * sparse.kron(down, across, "csr")
     return (sparse.diags_array(weights @ np.ones(rows * columns)) - weights).tocsr()

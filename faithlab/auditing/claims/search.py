@@ -64,7 +64,7 @@ def next_step(passages: int, cited: Passages, trials: Sequence[Trial]) -> Step:
             if unasked := [each for each in others if not asked[each]]:
                 return Step(wanted=unasked)
             least, most = sorted(lead[each] for each in others)
-            lead[erased] = -2 * (most < 0 or (erased == everything and least < 0 == most))
+            lead[erased] = -2 * (most < 0 or (erased == everything and least < 0 and most == 0))
 
     if max(lead.values()) <= 0 or lead[_NOTHING] < 0:  # Does the model make this claim at all?
         return Step(reason=NOT_REPEATED) if lead[_NOTHING] <= -2 else asking([_NOTHING])
@@ -134,7 +134,7 @@ def _confirmations(
         yield alone, 1, len(alone) - 1
     elif lead[uncited] >= 0:
         for spare in sorted(cited - needed):  # What covers for it is cited, or is in one half.
-            yield [half | {spare} for half in _halves(uncited)], 1, 1
+            yield _like(frozenset([spare]), uncited, everything), 1, 1
         if not needed:  # Only one prompt shows that the citations were enough.
             yield _halves(uncited), 1, 2
     elif needed <= cited and len(uncited) > 2:  # Several uncited passages would do, but not all.
