@@ -47,7 +47,8 @@ def test_page_renders_offline_fits_and_is_accessible(open_page, name, width, the
     page.wait_for_function("document.getAnimations().every(a => a.playState !== 'running')")
     prose = article.evaluate("""article => {
         const copy = article.cloneNode(true);
-        copy.querySelectorAll("pre, code, script, .sig, mjx-container").forEach(e => e.remove());
+        const code = "pre, code, script, .sig, .cm-editor, mjx-container";
+        copy.querySelectorAll(code).forEach(e => e.remove());
         return copy.textContent;
     }""")
     assert RAW_MARKUP.findall(prose) == []
