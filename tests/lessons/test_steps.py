@@ -368,15 +368,14 @@ def test_the_instrument_uses_only_steps_that_pass_and_says_whose_each_is():
     assert [name for name in STEPS if getattr(mine, name) is not getattr(reference, name)] == [
         "top_k"
     ]
-    lines = [" ".join(line.split()) for line in str(mine).splitlines()]
-    assert [lines[i] for i in (0, 1, 2, 4, 6, 9, 12)] == [
-        "1 erase the book's (yours is not written yet)",
-        "2 comprehensiveness the book's (yours waits for step 1)",
-        "3 sufficiency the book's (you took it)",
-        "5 top_k yours",
-        "7 floor the book's (yours does not pass its check yet)",
-        "10 interval the book's (yours does not pass its check yet)",
-        "Steps that are your own: 1 of 12.",
+    assert [": ".join(mine.table().rows[i]) for i in (0, 1, 2, 4, 6, 9)] == [
+        "1. erase: the book's (yours is not written yet)",
+        "2. comprehensiveness: the book's (yours waits for step 1)",
+        "3. sufficiency: the book's (you took it)",
+        "5. top_k: yours",
+        "7. floor: the book's (yours does not pass its check yet)",
+        "10. interval: the book's (yours does not pass its check yet)",
     ]
+    assert mine.credit == "Steps that are your own: 1 of 12."
     with pytest.raises(TypeError, match="12 functions"):
         Instrument(reference.erase)

@@ -7,6 +7,7 @@ from types import CodeType, FunctionType, SimpleNamespace
 
 from faithlab import reference
 from faithlab.core.checks import whole_number
+from faithlab.core.display import Table
 from faithlab.lessons.exercises import floor, masks, metrics, verdicts
 from faithlab.lessons.exercises.feedback import Attempt, Mistake, NotAttempted, report
 
@@ -109,8 +110,6 @@ def _why_not_own(name: str, attempt: Attempt) -> str | None:
 class Instrument(SimpleNamespace):
     """The reader's functions, by name. The book's stands in for each that does not pass its check.
 
-    Printing it says whose each step is.
-
     Attributes:
         credit: A sentence on how many of the steps are the reader's own.
     """
@@ -125,9 +124,10 @@ class Instrument(SimpleNamespace):
         own = list(self._reasons.values()).count(None)
         self.credit = f"Steps that are your own: {own} of {len(STEPS)}."
 
-    def __repr__(self) -> str:
-        lines = []
-        for number, (name, reason) in enumerate(self._reasons.items(), start=1):
-            whose = f"the book's ({reason})" if reason else "yours"
-            lines.append(f"{number:2} {name:17}  {whose}")
-        return "\n".join([*lines, self.credit])
+    def table(self) -> Table:
+        """Whose function each step uses."""
+        rows = [
+            [f"{number}. {name}", f"the book's ({reason})" if reason else "yours"]
+            for number, (name, reason) in enumerate(self._reasons.items(), start=1)
+        ]
+        return Table(["step", "whose function"], rows)
