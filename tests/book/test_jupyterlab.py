@@ -90,15 +90,17 @@ def test_a_solutions_output_has_the_arrow_of_a_fold(open_notebook):
 
 
 def test_links_open_pages_at_their_sections(default_scrolling, open_in_lab, lab_server):
-    from playwright.sync_api import expect
+    from playwright.sync_api import TimeoutError, expect
 
     def follow(href, heading):
         link = page.locator(f'{CURRENT} a[href*="{href}"]').first
         found = page.locator(CURRENT).get_by_role("heading", name=heading).first
         # A notebook that has just opened is still being laid out, and can miss a click.
+        # On a busy machine a click can also take effect late, and hide the link from the next one.
+        link.wait_for()
         for _ in range(3):
-            link.click()
-            with suppress(AssertionError):
+            with suppress(AssertionError, TimeoutError):
+                link.click(timeout=20_000)
                 expect(found).to_be_in_viewport(timeout=10_000)
                 return
             if not link.count():  # Its notebook is no longer the current one.
