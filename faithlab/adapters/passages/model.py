@@ -13,7 +13,7 @@ from faithlab.adapters.libraries import is_frame
 from faithlab.adapters.passages.cited import read_cited, whole_numbers
 from faithlab.adapters.passages.marks import first_mark
 from faithlab.adapters.predictors import for_torch
-from faithlab.adapters.text.sentence import UNSPACED
+from faithlab.adapters.text.sentence import UNSPACED, compiled
 from faithlab.core.adapter import Adapter
 from faithlab.core.caller import NOISE
 from faithlab.core.scores import Reading, as_lists, as_numbers, without_graph
@@ -183,7 +183,7 @@ def log_probabilities(returned: Any, count: int) -> Any:
 
 def _in_spaced_word(letter: str) -> bool:
     """Whether this is a letter or digit of a script that puts spaces between its words."""
-    return letter.isalnum() and not UNSPACED.match(letter)
+    return letter.isalnum() and not compiled(UNSPACED).match(letter)
 
 
 def _span(span: Any, answer: str, example: int) -> tuple[int, int]:
