@@ -16,7 +16,7 @@ function liveCell({ source, key, needs }, index) {
   meter.ariaLabel = "Python's progress";
   // The code that the output on show came from, and what a reset took away.
   let [ran, undo] = [shown.hasStored ? book : null, null];
-  let [busy, news, isKept] = [false, "", true];
+  let [busy, news, isKept, isSyncing] = [false, "", true, false];
 
   // Each cell has its own key, so two tabs never overwrite each other's work on other cells.
   function storage(action) {
@@ -30,14 +30,17 @@ function liveCell({ source, key, needs }, index) {
   const code = editor({ text: saved() ?? source, label: `Code of cell ${index + 1}`, typed, run });
 
   function typed() {
-    storage((store) => (code.text === source ? store.removeItem(key) : store.setItem(key, code.text)));
+    // Writing back what another tab has just saved could overwrite what it has saved since.
+    if (!isSyncing) storage((store) => (code.text === source ? store.removeItem(key) : store.setItem(key, code.text)));
     [undo, news] = [null, ""];
     refresh();
   }
 
   function sync() {
     const text = saved() ?? source;
+    isSyncing = true;
     if (isKept) code.text = text;
+    isSyncing = false;
   }
 
   function button(label, action) {
