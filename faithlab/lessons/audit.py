@@ -28,7 +28,8 @@ class Numbered:
         test: The held-out rows.
         names: The name of each column.
         categories: The positions of the columns that hold categories.
-        typical: Each column's mean over `train`, or for a category its commonest value.
+        typical: Each column's training mean. For whole numbers it is the nearest value that
+            occurs, and for a category the commonest.
     """
 
     def __init__(self, model: Any, train: Any, test: Any) -> None:
@@ -61,8 +62,13 @@ class Numbered:
                 self.categories.append(t)
         self.train, self.test = np.split(numbers, [len(train)])
         self.typical = self.train.mean(axis=0)
-        for t in self.categories:
-            self.typical[t] = np.bincount(self.train[:, t].astype(int)).argmax()
+        for t, values in self._values.items():
+            positions = self.train[:, t].astype(int)
+            if t in self.categories:
+                self.typical[t] = np.bincount(positions).argmax()
+            else:
+                whole = np.asarray(values, float)
+                self.typical[t] = np.abs(whole - whole[positions].mean()).argmin()
 
     def predict(self, numbers: Floats) -> Floats:
         """The model's probabilities for rows that are written like `train`."""

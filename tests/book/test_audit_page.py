@@ -172,7 +172,7 @@ def test_the_page_takes_about_half_an_hour_and_its_code_fits_the_column():
     minutes = reading_time.minutes(reading_time.count(reading_time.read("notebooks/audit")))
     assert re.findall(r"About (\d+) minutes", source) == [str(round(minutes))] and minutes < 32
     lines = [line for cell in visible_cells(source) for line in cell.source.splitlines()]
-    assert [line for line in lines if len(line) > 76] == []
+    assert [line for line in lines if len(line) > 69] == []  # The column, at 1200 px.
 
 
 def probabilities(page, rows):
@@ -183,7 +183,11 @@ def probabilities(page, rows):
 
 def drop(page, keep):
     """The confidence lost on each row when only `keep` stays."""
-    rows, means = np.asarray(page["X_test"]), np.asarray(page["X_train"]).mean(axis=0)
+    rows, train = np.asarray(page["X_test"]), np.asarray(page["X_train"])
+    means = train.mean(axis=0)
+    for t, column in enumerate(np.vstack([train, rows]).T):
+        if (column == column.round()).all():  # Two of the wine's columns hold whole numbers.
+            means[t] = column[np.abs(column - means[t]).argmin()]
     full, left = probabilities(page, rows), probabilities(page, np.where(keep, rows, means))
     return (full - left)[np.arange(len(rows)), full.argmax(axis=1)]
 
