@@ -50,11 +50,18 @@ function liveCell({ source, key, needs }, index) {
   const runButton = button("Run", run);
   const resetButton = button("Reset", reset);
   const undoButton = button("Undo the reset", () => (code.text = undo));
-  const stepButton = button("Take the book's step", () => {
-    code.text = code.text.replace(BOOKS_STEP, "$1");
-    run();
-  });
+  const stepButton = button("Take the book's step", takeStep);
   const stopButton = button("Stop", kernel.stop);
+
+  // The reader's code stays. It becomes a comment if it would stop the cell before the import.
+  async function takeStep() {
+    const [own, line, rest] = code.text.split(BOOKS_STEP);
+    const taken = (code.text = own + line + rest);
+    const failed = await run();
+    if (failed !== index || code.text !== taken) return;
+    code.text = own.replace(/^(?=[^#\n])/gm, "# ") + line + rest;
+    await run();
+  }
 
   function reset() {
     if (busy) kernel.stop();
@@ -72,18 +79,20 @@ function liveCell({ source, key, needs }, index) {
     draw();
   }
 
+  // Gives the position of the cell that failed, if one did.
   async function run() {
     if (busy) return;
     const sources = cells.map((cell) => cell.code.text);
-    let outcome = "Done.";
+    let [outcome, failed] = ["Done.", undefined];
     busy = true;
     say("Waiting for another cell…");
     try {
       const take = ({ cell, kind, text }) => {
         cells[cell].take(kind, text, sources);
         if (kind === "start") say(cell === index ? "Running…" : "Running the earlier cells that this one needs…");
-        if (kind === "error") outcome = `Ended with an error: ${text.match(/^\w+(Error|Exception)/m)?.[0] ?? "see below"}.`;
-        if (kind === "error" && cell !== index) {
+        if (kind !== "error") return;
+        [outcome, failed] = ["Ended with an error.", cell];
+        if (cell !== index) {
           take({ cell: index, kind: "start" });
           shown.show("error", "This cell needs an earlier one, which failed. Mend or reset that one first.");
           cells[cell].reveal();
@@ -95,6 +104,7 @@ function liveCell({ source, key, needs }, index) {
     }
     [busy, news] = [false, outcome];
     refresh();
+    return failed;
   }
 
   function describe() {
@@ -109,7 +119,7 @@ function liveCell({ source, key, needs }, index) {
     const isEdited = code.text !== source;
     root.classList.toggle("live-edited", isEdited);
     root.dataset.state = busy ? "busy" : "idle";
-    const visible = [[stopButton, busy], [meter, busy], [undoButton, undo !== null], [stepButton, BOOKS_STEP.test(code.text)]];
+    const visible = [[stopButton, busy], [meter, busy], [undoButton, undo !== null], [stepButton, !busy && BOOKS_STEP.test(code.text)]];
     for (const [element, isVisible] of visible) {
       if (!isVisible && element === document.activeElement) runButton.focus();
       element.hidden = !isVisible;

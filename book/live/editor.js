@@ -2,8 +2,14 @@
 import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
-import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { Decoration, EditorView, keymap } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
+
+// CodeMirror's gutter guesses the lines' heights until it is on screen, so the page would jump.
+const lineNumbers = EditorView.decorations.compute(["doc"], ({ doc }) => {
+  const mark = (_, i) => Decoration.line({ attributes: { "data-line": `${i + 1}` } }).range(doc.line(i + 1).from);
+  return Decoration.set(Array.from({ length: doc.lines }, mark));
+});
 
 export function editor({ text, label, typed, run }) {
   const view = new EditorView({
@@ -20,7 +26,7 @@ export function editor({ text, label, typed, run }) {
       indentOnInput(),
       bracketMatching(),
       history(),
-      lineNumbers(),
+      lineNumbers,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of((update) => update.docChanged && typed()),

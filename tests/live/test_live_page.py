@@ -128,6 +128,18 @@ def test_an_exercise_is_done_by_keyboard_alone(open_page):
     assert attempt.wait().startswith("Correct.")
 
 
+def test_a_stuck_reader_takes_the_book_s_step_and_keeps_their_code(open_page):
+    page = open_page("notebooks/build")
+    first, second = Cell(page, "def erase("), Cell(page, "def comprehensiveness(")
+    stubs = [cell.root.locator("pre").first.text_content() for cell in (first, second)]
+    first.box.fill(stubs[0].replace("...", "np.where(keep x"))
+    first.button("Take the book's step").click()
+    expect(first.output).to_contain_text("book's", timeout=PATIENCE)
+    assert "np.where(keep x" in first.box.inner_text()
+    mine = "(predict(x) - predict(erase(x, ~r, baseline)))[predict(x).argmax()]"
+    assert second.run(stubs[1].replace("...", mine)).startswith("Correct.")
+
+
 def test_a_figure_says_that_it_was_not_redrawn(open_page):
     page = open_page("notebooks/table")
     notes, cell = page.locator(".live-stale:visible"), Cell(page, "faithlab.run_lab()")
