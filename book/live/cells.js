@@ -65,7 +65,7 @@ function liveCell({ source, key, needs }, index) {
 
   function reset() {
     if (busy) kernel.stop();
-    const edit = code.text === source ? undo : code.text;
+    const edit = code.text;
     code.text = source;
     shown.restore();
     [ran, undo, news] = [shown.hasStored ? book : null, edit, ""];
@@ -119,7 +119,13 @@ function liveCell({ source, key, needs }, index) {
     const isEdited = code.text !== source;
     root.classList.toggle("live-edited", isEdited);
     root.dataset.state = busy ? "busy" : "idle";
-    const visible = [[stopButton, busy], [meter, busy], [undoButton, undo !== null], [stepButton, !busy && BOOKS_STEP.test(code.text)]];
+    const visible = [
+      [stopButton, busy],
+      [meter, busy],
+      [resetButton, isEdited],
+      [undoButton, undo !== null],
+      [stepButton, !busy && BOOKS_STEP.test(code.text)],
+    ];
     for (const [element, isVisible] of visible) {
       if (!isVisible && element === document.activeElement) runButton.focus();
       element.hidden = !isVisible;
