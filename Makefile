@@ -11,7 +11,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
 TWO_AT_ONCE := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
-.PHONY: book pdf figures test lab refresh lint models assignment grade
+.PHONY: book pdf figures test lab fresh refresh lint models assignment grade
 .PHONY: test-models test-install test-reruns test-peers test-grading test-lab test-live
 
 book: $(READY)
@@ -28,9 +28,10 @@ test: book
 	FAITHLAB_BOOK=_build/html $(TWO_AT_ONCE) --dist loadfile
 
 lab: $(READY)
-	$(BIN)/jupyter lab --ServerApp.root_dir="$(CURDIR)" \
-		--LabApp.default_url=/lab/tree/notebooks/opening.ipynb \
-		--config="$(CURDIR)/.jupyter/jupyter_server_config.py" $(if $(filter 0,$(shell id -u)),--allow-root)
+	$(BIN)/python book/publishing/lab.py
+
+fresh: $(READY)
+	@$(BIN)/python book/publishing/lab.py --fresh $(or $(PAGES),$(error Name a page: make fresh PAGES=metrics))
 
 refresh: $(READY)
 	$(BIN)/python book/publishing/refresh.py $(PAGES)

@@ -10,6 +10,7 @@ exclude_patterns:
   - docs
   - faithlab
   - "*.egg-info"
+  - my-work
   - tests
   - README.md
   - book/live

@@ -41,6 +41,7 @@ _KERNEL = "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel"
 class Server(NamedTuple):
     url: str
     token: str
+    #: The reader's copy of the notebooks. The book lies in its parent.
     root: Path
     settings: Path
     #: What the server has printed.
@@ -86,7 +87,7 @@ def lab_server(tmp_path_factory):
         # The server moves on to another port if this one has been taken meanwhile.
         (info,) = (home / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json")
         url = json.loads(info.read_text())["url"]
-        yield Server(url, token, root, home / "JUPYTERLAB_SETTINGS_DIR", log)
+        yield Server(url, token, root / "my-work", home / "JUPYTERLAB_SETTINGS_DIR", log)
     finally:
         process.terminate()
         process.wait(PATIENCE / 1000)

@@ -1,13 +1,11 @@
 """What a reader does with the notebooks, in JupyterLab as `make lab` starts it."""
 
 import re
-import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import nbformat
 import pytest
+from contents import ROOT
 from jupyter_lab import PATIENCE, command, run_all
 from lab_notebook import from_source
 from test_pages import inputs
@@ -47,7 +45,7 @@ def test_the_printed_address_opens_the_first_page(browser, lab_server):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(printed + lab_server.token)
-        title = (lab_server.root / "notebooks/opening.md").read_text("utf-8").split("\n# ")[1]
+        title = (ROOT / "notebooks/opening.md").read_text("utf-8").split("\n# ")[1]
         heading = page.locator(CURRENT).get_by_role("heading", name=title.split("\n")[0])
         expect(heading).to_be_visible(timeout=PATIENCE)
 
@@ -138,13 +136,13 @@ def test_run_all_keeps_solutions_hidden(open_in_lab, lab_server):
         assert solution.locator(".jp-OutputArea-child:visible").count() > 1
 
 
-def test_opening_and_saving_changes_nothing_that_the_tests_compare(open_in_lab, lab_server):
+def test_opening_and_saving_keeps_every_cell(open_in_lab, lab_server):
     path = lab_server.root / "notebooks/laboratory.ipynb"
     before = nbformat.read(path, as_version=4)
     save(open_in_lab("notebooks/laboratory.ipynb"))
     after = nbformat.read(path, as_version=4)
     assert after != before
-    assert inputs(after) == inputs(from_source(path.with_suffix(".md")))
+    assert inputs(after) == inputs(from_source(ROOT / "notebooks/laboratory.md"))
     for old, new in zip(before.cells, after.cells, strict=True):
         assert (old.get("outputs"), old.get("execution_count")) == (
             new.get("outputs"),
@@ -152,7 +150,7 @@ def test_opening_and_saving_changes_nothing_that_the_tests_compare(open_in_lab, 
         )
 
 
-def test_a_saved_explorer_reopens_and_builds(open_in_lab, lab_server):
+def test_a_saved_explorer_reopens_and_the_book_is_untouched(open_in_lab, lab_server):
     page = open_in_lab("notebooks/explorer.ipynb")
     run_all(page)
     page.locator(".jupyter-widgets.faithlab-explorer").first.wait_for()
@@ -164,8 +162,8 @@ def test_a_saved_explorer_reopens_and_builds(open_in_lab, lab_server):
     assert "0.2497" in page.locator(".faithlab-explorer").first.inner_text()
     assert "model not found" not in page.locator(".jp-Notebook").inner_text()
 
-    root = lab_server.root
-    (root / "_toc.yml").write_text("format: jb-book\nroot: notebooks/explorer\n")
-    build = [Path(sys.executable).with_name("jupyter-book"), "build", root]
-    subprocess.run(build, check=True, capture_output=True)
-    assert 'name="salience"' in (root / "_build/html/notebooks/explorer.html").read_text("utf-8")
+    own, book, shipped = (
+        (folder / "notebooks/explorer.ipynb").read_bytes()
+        for folder in (lab_server.root, lab_server.root.parent, ROOT)
+    )
+    assert own != book == shipped
