@@ -17,7 +17,7 @@ def examples(page):
 @pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
 @pytest.mark.parametrize(
     "example",
-    [each for page in ("auditing", "costs", "developing") for each in examples(f"docs/{page}.md")],
+    [each for page in ("auditing", "costs", "adapters") for each in examples(f"docs/{page}.md")],
 )
 def test_an_example_beats_the_floor(example, capsys):
     exec(example, {})

@@ -1,4 +1,4 @@
-"""Rules that every page obeys; docs/writing-pages.md lists them."""
+"""Rules that every page obeys; docs/contributing/writing-pages.md lists them."""
 
 import re
 
