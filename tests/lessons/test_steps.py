@@ -53,7 +53,7 @@ def p_value(**changes):
         "up": "own.sum() > rivals.mean(axis=1).sum()",
         "trials": "trials",
         "total": "sum(rng.choice([a, *b]) for a, b in zip(own, rivals))",
-        "far": "total >= own.sum() if up else total <= own.sum()",
+        "far": "total >= own.sum() - 1e-12 if up else total <= own.sum() + 1e-12",
         "p": "min(1, 2 * (count + 1) / (trials + 1))",
     }
     return P_VALUE.format(**right | changes)
@@ -148,7 +148,8 @@ RIGHT = {
         "pools = np.column_stack([own, rivals])\n"
         "picks = np.random.default_rng().integers(pools.shape[1], size=(trials, len(own)))\n"
         "totals = pools[range(len(own)), picks].sum(axis=1)\n"
-        "count = min((totals >= own.sum()).sum(), (totals <= own.sum()).sum())\n"
+        "gaps = (totals - own.sum()).round(12)\n"
+        "count = min((gaps >= 0).sum(), (gaps <= 0).sum())\n"
         "return min(1, 2 * (count + 1) / (trials + 1))",
     ],
     "verdict": [
@@ -175,7 +176,9 @@ WRONG = {
     },
     "sufficiency": {
         "comprehensiveness(predict, x, r, baseline)": "mask is inverted",
-        "1 - comprehensiveness(predict, x, r, baseline)": "none of the usual mistakes",
+        "1 - comprehensiveness(predict, x, r, baseline)": "do not add up to 1",
+        "round(comprehensiveness(predict, x, ~r, baseline), 3)": "You round",
+        "2 * comprehensiveness(predict, x, ~r, baseline)": "none of the usual mistakes",
     },
     "occlusion": {
         each_part("np.arange(len(x)) != t"): "erases one part, and keeps the rest",
@@ -211,7 +214,7 @@ WRONG = {
         "[]": "you list only 0",
         "math.comb(T, k)": "of type int",
     },
-    "floor": {f"min({EVERY})": "lowest score"},
+    "floor": {f"min({EVERY})": "lowest score", "score(range(k))": "positions into a mask"},
     "ceiling": {
         f"max({EVERY})": "always take the highest",
         f"min({EVERY})": "always take the lowest",
@@ -231,6 +234,7 @@ WRONG = {
         f"{CURVE}[-1]": "only the last",
         f"sizes = set(sizes)\nreturn {CURVE}.mean()": "listed twice",
         f"sizes = range(1, len(v) + 1)\nreturn {CURVE}.mean()": "every size",
+        f"sizes = range(1, len(sizes) + 1)\nreturn {CURVE}.mean()": "the list itself",
         f"v = -v\nreturn {CURVE}.mean()": "least important",
         f"v = abs(v)\nreturn {CURVE}.mean()": "none of the usual mistakes",
     },
@@ -255,6 +259,8 @@ WRONG = {
         p_value(up="True"): "only upwards",
         p_value(up="own.sum() < rivals.sum()"): "your p is large",
         p_value(far="total > own.sum() if up else total < own.sum()"): "A tie counts",
+        p_value(far="total >= own.sum() if up else total <= own.sum()"): "within 1e-12",
+        p_value(far="total >= own.sum() - 1e-12 if up else total <= own.sum()"): "within 1e-12",
         p_value(total="rng.choice([own, *rivals.T]).sum()"): "fresh pick for each example",
         p_value(up="own.sum() > rivals.sum()"): "none of the usual mistakes",
         p_value(up="own.sum() > 0"): "none of the usual mistakes",

@@ -32,7 +32,8 @@ class _Score:
         if mask.shape != self.pushes.shape or not np.isin(mask, (0, 1)).all():
             raise Mistake(
                 f"score takes a mask of T booleans, and here T is {len(self.pushes)}. "
-                f"You gave it {mask.tolist()}."
+                f"You gave it {mask.tolist()}. To turn positions into a mask, use "
+                "np.isin(range(T), positions)."
             )
         self.asked.append(tuple(np.flatnonzero(mask).tolist()))
         return self.of(self.asked[-1])
@@ -162,6 +163,9 @@ def _wrong_areas(score: _Score, importances: Floats, sizes: list[int]) -> dict[s
         "You use only the last size. Average over them all.": curve[-1],
         "You use every size from 1 to T. Use those in `sizes`.": _curve(
             score, importances, range(1, parts + 1)
+        ).mean(),
+        "You use the places in `sizes` as the sizes. Loop over the list itself.": _curve(
+            score, importances, range(1, len(sizes) + 1)
         ).mean(),
         "You count a size that is listed twice only once. Give each entry its turn.": _curve(
             score, importances, set(sizes)

@@ -105,6 +105,14 @@ def examine_metric(metric: str, attempt: Attempt) -> str:
     for message, results in _wrong_results(metric):
         if same(found, results):
             raise Mistake(message)
+    if any(same(found, np.round(expected, digits)) for digits in range(2, 6)):
+        raise Mistake("You round the result. Return it with all its digits.")
+    other = [_calculate(metric, ("inverted",), 0, case) for case in cases]
+    if same(np.subtract(1, found), other):
+        raise Mistake(
+            "You subtract the other metric from 1, but the two do not add up to 1. They erase "
+            f"different parts. {_RULES[metric]}"
+        )
     i = next(i for i in range(len(cases)) if not same([found[i]], [expected[i]]))
     raise Mistake(_worked_case(metric, cases[i], found[i], expected[i]))
 

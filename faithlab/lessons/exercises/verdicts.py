@@ -101,6 +101,17 @@ def _examine_counting(attempt: Attempt) -> None:
         raise Mistake(f"When every trial ties, p is 1, and yours is {tied:g}. A tie counts.")
 
 
+def _examine_rounding(attempt: Attempt) -> None:
+    """Totals that differ by less than 1e-12, on either side, however they are added up."""
+    for error in (2.0**-46, -(2.0**-46)):
+        p = answer(attempt, np.full(8, 0.5 + error), np.full((8, 1), 0.5), 99)
+        if not same(p, 1):
+            raise Mistake(
+                "When the scores differ only by rounding error, every trial ties and p is 1, but "
+                f"yours is {p:g}. Also count a trial whose total is within 1e-12 of the real one."
+            )
+
+
 def _exact_p(own: Floats, rivals: Floats, pools: ArrayLike) -> float:
     """What p tends to with many trials, if each picks from these pools."""
     totals = np.array([sum(picks) for picks in product(*np.asarray(pools))])
@@ -128,7 +139,7 @@ def _near(found: float, p: float) -> bool:
 
 def examine_p_value(attempt: Attempt) -> str:
     _examine_counting(attempt)
-    # Sixteenths add up without rounding, so an answer needs no allowance for it.
+    # Sixteenths add up without rounding, so a missing allowance for it hides no other mistake.
     tests = [
         (np.array(own) / 16, np.array(rivals) / 16)
         for own, rivals in [
@@ -141,6 +152,7 @@ def examine_p_value(attempt: Attempt) -> str:
     found = [answer(attempt, own, rivals, _TRIALS) for own, rivals in tests]
     expected = [_exact_p(own, rivals, np.column_stack([own, rivals])) for own, rivals in tests]
     if all(map(_near, found, expected)):
+        _examine_rounding(attempt)
         return "Your p-values are right, as nearly as random trials can show."
     for words in _wrong_pools(*tests[0]):
         if all(map(_near, found, [_exact_p(*t, _wrong_pools(*t)[words]) for t in tests])):
@@ -198,7 +210,7 @@ def _verdict_tests() -> list[tuple[Floats, Floats, bool, str, str]]:
         ),
         (
             np.zeros(26), each([*zeros, 0.5], 26), True, "cannot tell",
-            "The interval excludes 0, but a guess often does as badly: p is above 0.05.",
+            "The interval excludes 0, but chance often gives so low a total: p is above 0.05.",
         ),
         (
             np.append(np.full(5, 0.5), [0, 0]), each(zeros, 7), True, "cannot tell",
