@@ -124,7 +124,8 @@ def test_a_figure_is_shown_where_there_is_matplotlib():
     assert base64.b64decode(page.run(0)).startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("name", LIVE)
+# The exercises of "Build the instrument" use the reader's own instrument.
+@pytest.mark.parametrize("name", [name for name in LIVE if name != "notebooks/build"])
 def test_a_solution_runs_whatever_the_reader_s_attempt_does(name):
     notebook = nbformat.reads(for_book((ROOT / f"{name}.ipynb").read_text("utf-8")), 4)
     cells = live_cells(notebook)
