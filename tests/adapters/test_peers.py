@@ -41,7 +41,7 @@ def test_every_example_in_the_docs_runs_from_the_installed_wheel(tmp_path):
 
     python("-m", "build", "-o", tmp_path, ROOT)
     python("-m", "pip", "install", "--no-deps", "-t", tmp_path / "site", *tmp_path.glob("*.whl"))
-    pages = ("README.md", "docs/auditing.md", "docs/recipes.md")
+    pages = ("README.md", "docs/auditing.md", "docs/verdicts.md", "docs/recipes.md")
     programs = [program for page in pages for program in examples(page)]
     runner = f"for p in {programs!r}: exec(p, {{}}); print('@@')\n"
     runner += "import faithlab; print(faithlab.__file__)"
@@ -50,7 +50,8 @@ def test_every_example_in_the_docs_runs_from_the_installed_wheel(tmp_path):
     assert location.strip().startswith(str(tmp_path)) and len(outputs) == len(programs) > 10
     for program, output in zip(programs, outputs, strict=True):
         verdict = "new − old" if "compare_reports" in program else "on both metrics, better."
-        rows = 2 if "compare_reports" in program else 1  # That table has one for each metric.
+        # That table has a row for each metric; the other example has two explanations.
+        rows = 2 if "compare_reports" in program or "faithlab.occlusion" in program else 1
         assert output.count(verdict) == rows * program.count("print("), program
 
 

@@ -46,7 +46,7 @@ def served(tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
 def test_the_recipe_agrees_with_calls_made_one_at_a_time(served, tmp_path, monkeypatch):
-    (recipe,) = examples("docs/hosted.md")
+    (recipe,) = [each for each in examples("docs/hosted.md") if "openai" in each]
     assert len(recipe.splitlines()) <= 10
     monkeypatch.chdir(tmp_path)
     texts = ["A terrible film.", "I loved the cast.", "The plot was awful."]
@@ -103,7 +103,7 @@ def reasoning(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::faithlab.FaithlabWarning")
 def test_the_recipe_works_on_a_reasoning_model(reasoning, tmp_path, monkeypatch):
-    (recipe,) = examples("docs/hosted.md")
+    (recipe,) = [each for each in examples("docs/hosted.md") if "openai" in each]
     monkeypatch.chdir(tmp_path)
     texts = ["A terrible film.", "I loved the cast.", "A film on poison."]
     names = {"name": "any", "texts": texts, "keywords": [["terrible"], ["cast"], ["film"]]}
@@ -114,7 +114,7 @@ def test_the_recipe_works_on_a_reasoning_model(reasoning, tmp_path, monkeypatch)
 
 
 def test_the_recipe_for_claims_writes_a_reviewer_s_page(reasoning, tmp_path, monkeypatch):
-    (recipe,) = [each for each in examples("docs/citations.md") if "audit_claims" in each]
+    (recipe,) = [each for each in examples("docs/citations.md") if "openai" in each]
     assert len(recipe.splitlines()) == 5
     monkeypatch.chdir(tmp_path)
     names = {"name": "any", "questions": ["What kind of review is it?"]}

@@ -202,8 +202,8 @@ def test_a_circuit_is_audited_in_six_lines(capsys):
         re.findall(r"^```python\n(.*?)^```", (ROOT / name).read_text("utf-8"), re.S | re.M)[:2]
         for name in ("notebooks/circuits.md", "docs/circuits.md")
     )
-    task, audit = manual
-    assert page == manual and len(audit.splitlines()) <= 6
+    task, audit = page
+    assert manual[0] == f"{task}\n{audit}" and len(audit.splitlines()) <= 6
     names = {}
     exec(task + audit, names)
     assert "against floor: on both metrics, better" in capsys.readouterr().out

@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.models, pytest.mark.filterwarnings("error::faithlab.Fa
 
 
 def test_five_lines_audit_a_photographs_grad_cam():
-    (recipe,) = examples("docs/images.md")
+    (recipe,) = [each for each in examples("docs/images.md") if "captum" in each]
     assert len(recipe.split("\n\n")[1].splitlines()) == 5
     made = {}
     exec(recipe, made)
