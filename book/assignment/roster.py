@@ -1,14 +1,26 @@
-"""Reads the students' ids from a class list, as a spreadsheet or a course system exports it."""
+"""Reads the students' ids from a class list, as a spreadsheet or a course system exports it.
+
+The list is CSV in UTF-8, with commas, semicolons or tabs, or has one id a line. The ids are under
+a heading such as ID, Student number, Username or Login; failing that, Email; failing that,
+Brightspace's OrgDefinedId. If several headings are equally good, as in Canvas's and Blackboard's
+gradebooks, it asks which. A student whose cell is empty gets their address as their id, unless the
+column was named; that is reported, and so is a row that gets no id. The # that Brightspace puts
+before an id is dropped. An id holds letters of any alphabet, digits and . _ @ ' - and starts with a
+letter, a digit or an underscore. An address may also hold a +.
+"""
 
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]*")
-ID_RULE = "Use Latin letters, digits and . _ @ - only."
+# An id names a folder, and nbgrader puts it unescaped into glob patterns, URLs and grades.csv.
+# A + outside an address is a number that a spreadsheet has rounded, such as 1.2E+11.
+ID = re.compile(r"\w(?:[\w.@'-]*|[\w.'+-]*@[\w.-]+)")
+ID_RULE = "Use an address, or letters, digits and . _ ' - with a letter or a digit first."
 
 # These match a cell in lower case, without its spaces and punctuation.
 _ID_HEADING = (
@@ -16,8 +28,10 @@ _ID_HEADING = (
     r"|(student|matriculation|registration|candidate)(number|no)"
 )
 _EMAIL_HEADING = r"(student)?e?mails?(address)?"
+_LAST_RESORT = r"orgdefinedid"
 _OTHER_LABEL = r"(student|first|last|full|sur)?names?|students?|roster|class"
 _SUMMARY = r"(grand)?totals?|average"
+_LABELS = (_ID_HEADING, _EMAIL_HEADING, _OTHER_LABEL, _SUMMARY)
 
 
 class RosterError(Exception):
@@ -39,7 +53,7 @@ class Row(NamedTuple):
 def read(path: Path, column: str | None = None) -> tuple[list[str], list[str]]:
     """The ids, and notes on how they were found. `column` is the heading above them."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
         separator = max(",;\t", key=lambda each: _fit(_rows(text, each), column))
         rows = _rows(text, separator, strict=True)
         header = _header(rows, column)
@@ -87,7 +101,7 @@ def _is(cell: str, *patterns: str) -> bool:
 
 def _wanted(column: str | None) -> list[str]:
     """Patterns for the heading of the ids, the preferred one first."""
-    return [re.escape(_plain(column))] if column else [_ID_HEADING, _EMAIL_HEADING]
+    return [re.escape(_plain(column))] if column else [_ID_HEADING, _EMAIL_HEADING, _LAST_RESORT]
 
 
 def _header(rows: list[Row], column: str | None) -> Row | None:
@@ -122,6 +136,7 @@ def _below(header: Row, rows: list[Row], column: str | None) -> tuple[list[str],
         return [], []
     at = _id_column(header, body, column)
     notes = [f"The ids are those under {header.cells[at]!r}, on line {header.line}."]
+    spares = [] if column else _spare_columns(header)
     ids = []
     for row in body:
         if any(row.cells[len(header.cells) :]):
@@ -129,11 +144,28 @@ def _below(header: Row, rows: list[Row], column: str | None) -> tuple[list[str],
                 f"line {row.line} has more cells than there are headings on line {header.line}. "
                 "Put quotes around any cell that has the separator in it."
             )
-        if row.cell(at) and not _is(row.cell(at), _SUMMARY):
-            ids.append(_id(row, at))
+        cell = _unmarked(row.cell(at))
+        spare = next(filter(_is_id, (_unmarked(row.cell(i)) for i in spares)), None)
+        if cell and not _is(cell, _SUMMARY):
+            ids.append(_id(cell, row.line))
+        elif spare and not cell:
+            # Only this row changes column, so that nobody else's id depends on who has joined.
+            ids.append(spare)
+            notes.append(f"Line {row.line} has no {header.cells[at]!r}, so its id is {spare!r}.")
         else:
-            notes.append(f"Line {row.line} has no id, so it gets no case: {', '.join(row.filled)}")
+            shown = ", ".join(each if each.isprintable() else repr(each) for each in row.filled)
+            notes.append(f"Line {row.line} has no id, so it gets no case: {shown}")
     return ids, notes
+
+
+def _spare_columns(header: Row) -> list[int]:
+    patterns = (_EMAIL_HEADING, _LAST_RESORT)
+    return [i for pattern in patterns for i, cell in enumerate(header.cells) if _is(cell, pattern)]
+
+
+def _unmarked(cell: str) -> str:
+    """Without Brightspace's #, and with the apostrophe that a keyboard types."""
+    return cell.removeprefix("#").replace("’", "'")
 
 
 def _bare(rows: list[Row], column: str | None) -> tuple[list[str], list[str]]:
@@ -148,17 +180,23 @@ def _bare(rows: list[Row], column: str | None) -> tuple[list[str], list[str]]:
     unlike_the_rest = first.isalpha() and first[0].isupper() and rest
     if _is(first, _OTHER_LABEL) or (unlike_the_rest and all(re.search(r"[\d@]", x) for x in rest)):
         raise _which(fullest, f"{first!r} may be a heading.")
-    ids = [_id(Row(row.line, row.filled), 0) for row in rows]
+    marked = [row for row in rows if row.filled[0].startswith("#")]
+    if 0 < len(marked) < len(rows):
+        raise RosterError(f"line {marked[0].line} starts with #. Delete the line, or its #.")
+    ids = [_id(_unmarked(row.filled[0]), row.line) for row in rows]
     return ids, [f"The list has no heading that is known, so {first!r} is taken for a student."]
 
 
-def _id(row: Row, column: int) -> str:
-    cell = row.cells[column]
-    if _is(cell, _ID_HEADING, _EMAIL_HEADING, _OTHER_LABEL, _SUMMARY):
-        raise RosterError(f"{cell!r}, on line {row.line}, looks like a label. Delete that line.")
+def _is_id(cell: str) -> bool:
+    return bool(ID.fullmatch(cell)) and not _is(cell, *_LABELS)
+
+
+def _id(cell: str, line: int) -> str:
+    if _is(cell, *_LABELS):
+        raise RosterError(f"{cell!r}, on line {line}, looks like a label. Delete that line.")
     if not ID.fullmatch(cell):
         raise RosterError(
-            f"{cell!r}, on line {row.line}, is not an id. {ID_RULE} "
+            f"{cell!r}, on line {line}, is not an id. {ID_RULE} "
             'If the ids are elsewhere, name their heading with COLUMN="...".'
         )
     return cell

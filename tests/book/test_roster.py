@@ -1,4 +1,4 @@
-"""Class lists as they are exported, and folders as they are handed in."""
+"""Class lists as they are exported."""
 
 import course
 import mystery
@@ -36,6 +36,12 @@ def read(tmp_path):
         "Name,ID number,E-mail address\nAda,,ada\nBen,,ben",
         "id,name\nada,Ada\nid,name\nben,Ben",
         "id,mark\nada,1\nben,2\nTotal,3",
+        "OrgDefinedId,Username,Email,End-of-Line Indicator\n#01,#ada,a@x.org,#\n#02,#ben,b@x.org,#",
+        "OrgDefinedId,Email,End-of-Line Indicator\n#01,ada,#\n#02,ben,#",
+        "OrgDefinedId,Last Name,End-of-Line Indicator\n#ada,Lovelace,#\n#ben,Okri,#",
+        "#ada\n#ben",
+        '"Last Name","Username","Student ID","Quiz [Total Pts: 2] |53"\nL,ada,,1\nO,ben,,2',
+        "Last Name,First Name,Email Address,Quiz\nDate,,,1 May\nPoints,,,10\nL,A,ada,9\nO,B,ben,8",
     ],
     ids=[
         "bare",
@@ -49,6 +55,12 @@ def read(tmp_path):
         "empty id column",
         "repeated header",
         "total",
+        "Brightspace",
+        "Brightspace with no usernames",
+        "Brightspace with only its own ids",
+        "pasted from Brightspace",
+        "Blackboard",
+        "Classroom",
     ],
 )
 def test_the_ids_are_found(read, text):
@@ -79,6 +91,8 @@ def test_a_named_column_is_read_as_text_and_a_row_without_an_id_is_reported(read
         ('id,name\nada,"Ada\nben,Ben', None, "line 2 is not CSV"),
         ("id\n1001\n\n1.2E+11", None, r"'1.2E\+11', on line 4, is not an id"),
         ("Email,teacher@example.org\nName,ID\nAda,ada", None, "'Name', on line 2, looks like"),
+        ("#tutorial\nada\nben", None, "line 1 starts with #"),
+        ("id\nada\n#N/A", None, "'N/A', on line 3, is not an id"),
         ("id,name\n,\n", None, "lists no students"),
         ("id,name\nada,Núñez".encode("cp1252"), None, "Save it as"),
     ],
@@ -86,6 +100,35 @@ def test_a_named_column_is_read_as_text_and_a_row_without_an_id_is_reported(read
 def test_a_doubtful_list_is_refused_with_its_cause(read, content, column, message):
     with pytest.raises(roster.RosterError, match=message):
         read(content, column)
+
+
+def test_a_student_with_no_id_number_gets_their_address_and_the_others_keep_theirs(read):
+    moodle = (
+        '"First name","Last name","ID number",Institution,"Email address","Course total"\n'
+        "Ada,Lovelace,007,,ada@example.org,-\n"
+        "Seán,O'Dair,,,o'dair@example.org,-\n"
+        "Guest,\x1b[2J,,,-,-\n"
+    )
+    ids, notes = read(moodle)
+    assert ids == ["007", "o'dair@example.org"]
+    assert notes[1:] == [
+        """Line 3 has no 'ID number', so its id is "o'dair@example.org".""",
+        r"Line 4 has no id, so it gets no case: Guest, '\x1b[2J', -, -",
+    ]
+    assert read(moodle, "ID number")[0] == ["007"]
+
+
+def test_real_addresses_and_names_are_ids_as_a_keyboard_types_them(read):
+    ids, _ = read("id\no’dair@x.org\nada+stats@x.org\njose\u0301\n_41_1\n李明")
+    assert ids == ["o'dair@x.org", "ada+stats@x.org", "jos\u00e9", "_41_1", "李明"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["..", ".ada", "-ada", "=ada", "a b", *(f"a{c}b" for c in '/\\*?[%#{,:<"')]
+)
+def test_what_a_folder_or_nbgrader_would_misread_is_no_id(read, cell):
+    with pytest.raises(roster.RosterError, match="on line 2, is not an id"):
+        read(f"name;id\nAda;{cell}")
 
 
 def test_the_command_makes_a_case_for_each_id_in_the_column(tmp_path):
@@ -103,15 +146,3 @@ def test_a_folder_that_nbgrader_would_misread_is_refused_before_it_is_made(tmp_p
     with pytest.raises(SystemExit, match=r"nbgrader cannot use .* in its path"):
         course.main(["release", "--course", str(tmp_path / name)])
     assert list(tmp_path.iterdir()) == []
-
-
-def test_what_a_mac_adds_to_an_archive_is_not_handed_in(tmp_path):
-    folder = tmp_path / "Stats [fall]"
-    real = {"ada.ipynb": "ada", "ben/work.ipynb": "ben"}
-    added = ["._ada.ipynb", "ben/._work.ipynb", "__MACOSX/ben/._work.ipynb"]
-    for name in [*real, *added, "ben/.ipynb_checkpoints/work-checkpoint.ipynb"]:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-    expected = [(folder / name, student) for name, student in real.items()]
-    assert course.submissions([folder], ["ada", "ben"]) == expected
-    assert course.submissions(sorted(folder.iterdir()), ["ada", "ben"]) == expected
