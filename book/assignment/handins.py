@@ -9,7 +9,7 @@ or folder named exactly after an id decides, or Blackboard's username. A person'
 that the system added, never decides. If the name and the notebook point to different students, it
 is graded for neither. If two notebooks claim one id, or come from one person as two attempts do,
 neither is graded. Canvas, Moodle and Classroom put no id in a name, so a classmate's id can go
-unnoticed there if that classmate handed in nothing.
+unnoticed there, unless another notebook states it too.
 
 Other files are reported, unless they came with a notebook. A notebook or a student's zip may hold
 100 MB, and a download 2,000 MB of those. An archive may list 20,000 files.
@@ -21,9 +21,11 @@ import json
 import os
 import re
 import shutil
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 from zipfile import ZipFile, ZipInfo
@@ -38,7 +40,7 @@ _BLACKBOARD = r"(?P<sender>(?P<title_and_user>.+?))_attempt_\d{4}(-\d\d){5}_?(?P
 _MOODLE = r"(?P<sender>(?P<person>.+?)(_\d*)?)_assignsubmission_[a-z]+_?(?P<own>.*)"
 _CANVAS = (
     r"((?P<person>[^_]*)_)?(late_)?(?P<sender>(?P<account>\d+)|anon_[^_]+)"
-    r"_(\d{3,}_(?P<own>.*\.\w+)|(text|link)\.html)"
+    r"_((?!20\d\d_)\d{3,}_(?P<own>.*\.\w+)|(text|link)\.html)"
 )
 _CLUTTER = (
     r"\._.*|\.ipynb_checkpoints|__macosx|__pycache__|\.git|\.ds_store|thumbs\.db|desktop\.ini"
@@ -76,7 +78,7 @@ class _File:
 
     @property
     def name(self) -> str:
-        return self.parts[-1].casefold()
+        return _fold(self.parts[-1])
 
 
 @dataclass(frozen=True)
@@ -86,36 +88,53 @@ class _Name:
     sender: str | None  # the same for all the files from one person
     ids: set[str]  # those that it spells out
     hints: set[str]  # those that it only suggests: enough for doubt, never for a grade
-    text: str
+    person: str = ""  # the words that may hold the sender's name
 
 
 @dataclass(frozen=True)
-class _Claim:
-    hand_in: HandIn
-    sender: str | None
-    ids: set[str]
-    fingerprint: tuple[object, ...]
+class _Notebook:
+    file: _File
+    name: _Name
+    stated: set[str]  # the ids that it sets STUDENT to
+    typed: list[str]  # all that it sets STUDENT to
+    digest: str
+
+    @property
+    def ids(self) -> set[str]:
+        return self.stated | self.name.ids
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether its name bears out the id that it states."""
+        return bool(self.stated & (self.name.ids | self.name.hints))
 
 
 def find(paths: Sequence[Path], students: Sequence[str], scratch: Path) -> list[HandIn]:
     """Every notebook under `paths`, then what came in place of one. Zips open into `scratch`."""
-    known = {student.casefold(): student for student in students}
-    notebooks: dict[tuple[object, ...], _Claim] = {}
+    known = {_fold(student): student for student in students}
+    distinct: dict[tuple[object, ...], _Notebook] = {}
     others = []
-    for file in _files(paths, scratch):
+    for file in _files(paths, known, scratch):
         name = _read_name(file, known)
         if file.name.endswith(".ipynb"):
-            claim = _claim(file, name, known)
-            notebooks.setdefault(claim.fingerprint, claim)  # a zip may lie beside its contents
+            notebook = _read_notebook(file, name, known)
+            # A zip may lie beside its own contents.
+            same = (file.name, name.sender, frozenset(notebook.ids), notebook.digest or file.label)
+            distinct.setdefault(same, notebook)
         else:
             others.append((file, name))
-    claims = list(notebooks.values())
-    found = [_unless_contested(claim, claims) for claim in claims]
-    found += _in_place_of_notebooks(others, claims)
+    notebooks = list(distinct.values())
+    found = [_decide(notebook, notebooks, others) for notebook in notebooks]
+    found += _in_place_of_notebooks(others, notebooks)
     return [
         replace(each, label=_text(each.label), problem=each.problem and _text(each.problem))
         for each in found
     ]
+
+
+def _fold(text: str) -> str:
+    """One spelling for capitals, and for accents, which a Mac keeps apart from their letters."""
+    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
 
 
 def _text(text: str) -> str:
@@ -123,14 +142,18 @@ def _text(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _files(paths: Sequence[Path], scratch: Path) -> list[_File]:
+def _files(paths: Sequence[Path], known: dict[str, str], scratch: Path) -> list[_File]:
     wanted = [path for path in paths if not _is_clutter(path.name)] or paths
     files: dict[Path, list[_File]] = {}
     for path in wanted:
         for file in _on_disk(path):
-            if file.path.absolute() not in files:
-                is_zip = file.name.endswith(".zip") and not file.problem
-                files[file.path.absolute()] = _Download(scratch).open(file) if is_zip else [file]
+            if (place := file.path.absolute()) in files:
+                continue
+            files[place] = [file]
+            if file.name.endswith(".zip") and not file.problem:
+                name = _read_name(file, known)
+                bundle = file.label if name.sender or name.ids else None
+                files[place] = _Download(scratch).open(replace(file, bundle=bundle))
     return [file for each in files.values() for file in each]
 
 
@@ -232,45 +255,47 @@ def _unreadable(error: Exception) -> str:
 
 
 def _read_name(file: _File, known: dict[str, str]) -> _Name:
-    parts = [part.casefold() for part in (*file.above, *file.parts)]
-    for pattern in (_BLACKBOARD, _MOODLE, _CANVAS):
-        for at, part in enumerate(parts):
-            if match := re.fullmatch(pattern, part):
+    parts = [_fold(part) for part in (*file.above, *file.parts)]
+    places = range(len(parts))
+    # Canvas's pattern is loose enough to fit the name of a whole download, so the innermost counts.
+    for pattern, order in ((_BLACKBOARD, places), (_MOODLE, places), (_CANVAS, places[::-1])):
+        for at in order:
+            if match := re.fullmatch(pattern, parts[at]):
                 return _from_system(match.groupdict(""), parts[at + 1 :], known)
-    # A folder over the ones that were named may be the teacher's own, so it comes last.
     inside = parts[len(file.above) :]
-    outside = [{known[part]} for part in parts[: len(file.above)] if part in known]
-    ids = _spelt(inside, known) or (outside[-1] if outside else set())
-    text = " ".join(map(_stem, inside[-2:]))
-    return _Name(None if ids else file.bundle, ids, _mentioned(text, known), text)
+    ids = _spelt(inside, known)
+    # A folder over the ones that were named may be the teacher's own, so it comes last.
+    for part in reversed(parts[-3 : -len(inside)]):
+        ids = ids or _spelt([part], known)
+    if ids:
+        return _Name(None, ids, set())
+    text = " ".join([*inside[-2:-1], _stem(inside[-1])])
+    return _Name(file.bundle, ids, _mentioned(text, known), text)
 
 
 def _from_system(fields: dict[str, str], inner: list[str], known: dict[str, str]) -> _Name:
-    person, own = fields.get("person", ""), _stem(fields["own"])
-    # Canvas adds -1, -2 and so on to a file that is handed in again.
-    first = re.sub(r"-\d+$", "", own) if "account" in fields else own
-    spelt = _spelt([fields["own"], first, *inner], known)
-    # Any Ada may call her file ada.ipynb.
-    ids = {each for each in spelt if each.casefold() not in person}
-    if len(_spelt([own, first], known)) > 1:
-        ids -= _spelt([own, first], known)
-    text = " ".join([person, own, *map(_stem, inner)])
-    hints = spelt | _mentioned(text, known)
-    if "account" in fields:  # Canvas runs the surname and the first name together.
-        ends = (person.startswith, person.endswith)
-        hints |= {known[k] for k in known if len(k) > 2 and any(end(k) for end in ends)}
-        if fields["account"] in known:
-            hints, text = {known[fields["account"]]}, fields["account"]
+    sender, person = fields["sender"], fields.get("person", "")
     if words := fields.get("title_and_user", "").split("_")[1:]:
-        # Both the title and the username can hold an underscore, and then the split is a guess.
         endings = ["_".join(words[at:]) for at in range(len(words))]
-        user = next((ending for ending in endings if ending in known), None)
-        if user and len(words) == 1:
-            return _Name(fields["sender"], {known[user]}, set(), user)
-        if user:
-            return _Name(fields["sender"], set(), {known[user]}, "")
-        hints, text = hints | _mentioned(words[-1], known), f"{text} {words[-1]}"
-    return _Name(fields["sender"], ids, hints, text)
+        if user := next((known[ending] for ending in endings if ending in known), None):
+            # Both the title and the username can hold an underscore, and then the split is a guess.
+            return _Name(sender, {user} if len(words) == 1 else set(), {user})
+        person = words[-1]
+    hints, own = _mentioned(person, known), [_stem(fields["own"]), *inner]
+    ids = _spelt(own, known)
+    if "account" in fields:
+        if fields["account"] in known:
+            return _Name(sender, set(), {known[fields["account"]]})
+        # Canvas runs the surname and the first name together.
+        for student, key in _short(known).items():
+            if person.endswith(key) or (len(key) > 4 and person.startswith(key)):
+                hints.add(student)
+        # It adds -1, -2 and so on to a file that is handed in again, and an id can end so too.
+        both = _spelt([own[0], re.sub(r"-\d+$", "", own[0])], known)
+        ids = ids - both if len(both) > 1 else ids | both
+    hints = hints or ids or _mentioned(" ".join(own), known)
+    # Any Ada may call her file ada.ipynb.
+    return _Name(sender, {each for each in ids if _fold(each) not in person}, hints, person)
 
 
 def _stem(name: str) -> str:
@@ -285,52 +310,35 @@ def _spelt(parts: Sequence[str], known: dict[str, str]) -> set[str]:
 
 
 def _mentioned(text: str, known: dict[str, str]) -> set[str]:
-    """The ids that stand as whole words in `text`. An address counts by what is before its @."""
-    words = f" {' '.join(_words(text))} "
-    short = {student: " ".join(_words(key.partition("@")[0])) for key, student in known.items()}
-    return {student for student, key in short.items() if len(key) > 2 and f" {key} " in words}
+    """The ids that stand as whole words in `text`."""
+    words = f" {_words(text)} "
+    return {student for student, key in _short(known).items() if f" {key} " in words}
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text)
+def _short(known: dict[str, str]) -> dict[str, str]:
+    """The words of each id, up to any @. One or two characters would turn up by chance."""
+    words = {student: _words(key.partition("@")[0]) for key, student in known.items()}
+    return {student: key for student, key in words.items() if len(key) > 2}
 
 
-def _claim(file: _File, name: _Name, known: dict[str, str]) -> _Claim:
-    content, typed, problem = b"", [], file.problem
+@cache
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+def _read_notebook(file: _File, name: _Name, known: dict[str, str]) -> _Notebook:
     try:
-        if not problem and file.path.stat().st_size > MAX_FILE:
-            problem = _too_large()
-        if not problem:
+        if not file.problem and file.path.stat().st_size > MAX_FILE:
+            file = replace(file, problem=_too_large())
+        if not file.problem:
             content = file.path.read_bytes()
             typed = _typed(json.loads(content))
+            keys = {_fold(each).strip().removeprefix("#") for each in typed}
+            stated = {known[key] for key in keys if key in known}
+            return _Notebook(file, name, stated, typed, hashlib.sha256(content).hexdigest())
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        problem = _unreadable(error)
-    stated = {known[key] for each in typed if (key := each.strip().casefold()) in known}
-    ids = stated | name.ids
-    doubt = None
-    if len(stated) > 1:
-        doubt = f"it sets STUDENT to {_list(stated)}."
-    elif len(name.ids) > 1:
-        doubt = f"its name and folders point to {_list(name.ids)}."
-    elif len(ids) > 1:
-        doubt = f"its name points to {_list(name.ids)}, but it sets STUDENT to {_list(stated)}."
-    elif ids and name.hints and not ids & name.hints and not _resembles(min(ids), name.text):
-        says = "it sets STUDENT to" if stated else "it is also named after"
-        doubt = f"its name points to {_list(name.hints)}, but {says} {_list(ids)}."
-    elif not ids and typed:
-        doubt = f"whose is it? It sets STUDENT to {typed[-1][:80]!r}, which is nobody's id."
-    elif not ids:
-        doubt = "whose is it? It does not set STUDENT to an id, and its name does not settle it."
-    student = None if doubt else min(ids)
-    hand_in = HandIn(file.label, file.path, student, problem or (doubt and f"{doubt} {_ASK}"))
-    same = hashlib.sha256(content).digest() if content and student else file.label
-    return _Claim(hand_in, name.sender, ids, (student, name.sender, file.name, same))
-
-
-def _resembles(student: str, text: str) -> bool:
-    """Whether an id could be made from this name, as abyron is from Ada Byron or byronada."""
-    letters = re.findall(r"[^\W\d_]{4,}", student.casefold().partition("@")[0])
-    return any(run[at : at + 4] in text for run in letters for at in range(len(run) - 3))
+        file = replace(file, problem=_unreadable(error))
+    return _Notebook(file, name, set(), [], "")
 
 
 def _typed(notebook: dict) -> list[str]:
@@ -357,27 +365,78 @@ def _list(ids: set[str]) -> str:
     return " and ".join(map(repr, sorted(ids)))
 
 
-def _unless_contested(claim: _Claim, claims: list[_Claim]) -> HandIn:
-    if claim.hand_in.problem and claim.ids:
-        return claim.hand_in
-    others = [other for other in claims if other is not claim]
-    if rivals := [other for other in others if other.ids & claim.ids]:
-        why = f"{_list(claim.ids)} is also claimed by"
-    elif rivals := [other for other in others if claim.sender and other.sender == claim.sender]:
+def _decide(
+    notebook: _Notebook, notebooks: list[_Notebook], files: list[tuple[_File, _Name]]
+) -> HandIn:
+    file, rest = notebook.file, [other for other in notebooks if other is not notebook]
+    if doubt := _doubt(notebook, rest):
+        return HandIn(file.label, file.path, None, file.problem or f"{doubt} {_ASK}")
+    problem = file.problem or _contest(notebook, rest, files)
+    return HandIn(file.label, file.path, min(notebook.ids), problem)
+
+
+def _doubt(notebook: _Notebook, rest: list[_Notebook]) -> str | None:
+    """Why the notebook and its name do not settle on one student."""
+    name, stated, ids = notebook.name, notebook.stated, notebook.ids
+    if len(stated) > 1:
+        return f"it sets STUDENT to {_list(stated)}."
+    if len(name.ids) > 1:
+        return f"its name and folders point to {_list(name.ids)}."
+    if len(ids) > 1:
+        return f"its name points to {_list(name.ids)}, but it sets STUDENT to {_list(stated)}."
+    if not ids and notebook.typed:
+        return f"whose is it? It sets STUDENT to {notebook.typed[-1][:80]!r}, which is nobody's id."
+    if not ids:
+        return "whose is it? It does not set STUDENT to an id, and its name does not settle it."
+    if ids & name.hints or not name.hints or _resembles(min(ids), name):
+        return None
+    # A second Ada is not the student ada, if that one has handed in for herself.
+    namesakes = [other for other in rest if name.sender and other.name.sender and other.confirmed]
+    if hints := name.hints.difference(*(other.stated for other in namesakes)):
+        says = "it sets STUDENT to" if stated else "it is also named after"
+        return f"its name points to {_list(hints)}, but {says} {_list(ids)}."
+    return None
+
+
+def _resembles(student: str, name: _Name) -> bool:
+    """Whether an id could come from the rest of a name, as abyron from Ada Byron without Ada."""
+    rest = _words(name.person)
+    for word in ("faithfulness", *(_words(_fold(hint).partition("@")[0]) for hint in name.hints)):
+        rest = rest.replace(word, " ")
+    letters = re.findall(r"[^\W\d_]+", _fold(student).partition("@")[0])
+    return any(run[at : at + 4] in rest for run in letters for at in range(len(run) - 3))
+
+
+def _contest(
+    notebook: _Notebook, rest: list[_Notebook], files: list[tuple[_File, _Name]]
+) -> str | None:
+    """Why the other files that came in keep a notebook from being graded."""
+    ids, sender = notebook.ids, notebook.name.sender
+    rivals = [other.file for other in rest if other.ids & ids]
+    if not notebook.confirmed and not notebook.name.ids:
+        # Only STUDENT speaks for it, and something that states no id bears that student's name.
+        busy = {sender, None, *(other.name.sender for other in rest)}
+        silent = [(other.file, other.name) for other in rest if not other.ids]
+        silent += [(file, name) for file, name in files if name.sender not in busy]
+        rivals += [file for file, name in silent if ids & name.hints]
+    why = f"{_list(ids)} is also claimed by"
+    if not rivals:
+        rivals = [other.file for other in rest if sender and other.name.sender == sender]
         why = "the same person also handed in"
-    else:
-        return claim.hand_in
-    problem = (
-        f"{why} {', '.join(rival.hand_in.label for rival in rivals)}. Find out who handed in each. "
+    if not rivals:
+        return None
+    return (
+        f"{why} {', '.join(rival.label for rival in rivals)}. Find out who handed in each. "
         "Keep one notebook for each person, with their own id as STUDENT, and grade those."
     )
-    return replace(claim.hand_in, problem=problem)
 
 
-def _in_place_of_notebooks(files: list[tuple[_File, _Name]], claims: list[_Claim]) -> list[HandIn]:
+def _in_place_of_notebooks(
+    files: list[tuple[_File, _Name]], notebooks: list[_Notebook]
+) -> list[HandIn]:
     """One report for each person who sent only other files, and one for each file of nobody's."""
-    senders = {claim.sender for claim in claims if claim.sender}
-    claimed = {student for claim in claims for student in claim.ids}
+    senders = {each.name.sender for each in notebooks if each.name.sender}
+    claimed = {student for each in notebooks for student in each.ids}
     groups = defaultdict(list)
     for file, name in files:
         student = min(name.ids) if len(name.ids) == 1 else None
@@ -386,7 +445,7 @@ def _in_place_of_notebooks(files: list[tuple[_File, _Name]], claims: list[_Claim
             groups[file.label].append((file, student))
         elif name.sender in senders or (not name.sender and student in claimed):
             continue
-        elif owner or not (claims and re.fullmatch(_HANDED_OUT, file.name)):
+        elif owner or not (notebooks and re.fullmatch(_HANDED_OUT, file.name)):
             groups[owner or file.label].append((file, student))
     found = []
     for group in groups.values():
