@@ -18,22 +18,15 @@ Other files are reported, unless they came with a notebook. A notebook or a stud
 import ast
 import hashlib
 import json
-import os
 import re
-import shutil
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from tempfile import mkdtemp
-from zipfile import ZipFile, ZipInfo
 
-MB = 1_000_000
-MAX_FILE = 100 * MB
-MAX_DOWNLOAD = 2_000 * MB
-MAX_ENTRIES = 20_000
+import downloads
+from downloads import File, fold
 
 # What each system puts in front of the student's own name for a file, in lower case.
 _BLACKBOARD = r"(?P<sender>(?P<title_and_user>.+?))_attempt_\d{4}(-\d\d){5}_?(?P<own>.*)"
@@ -41,9 +34,6 @@ _MOODLE = r"(?P<sender>(?P<person>.+?)(_\d*)?)_assignsubmission_[a-z]+_?(?P<own>
 _CANVAS = (
     r"((?P<person>[^_]*)_)?(late_)?(?P<sender>(?P<account>\d+)|anon_[^_]+)"
     r"_((?!20\d\d_)\d{3,}_(?P<own>.*\.\w+)|(text|link)\.html)"
-)
-_CLUTTER = (
-    r"\._.*|\.ipynb_checkpoints|__macosx|__pycache__|\.git|\.ds_store|thumbs\.db|desktop\.ini"
 )
 _HANDED_OUT = r"(mystery|cases) ?(\(\d+\))?\.(py|npz)"
 
@@ -68,20 +58,6 @@ class HandIn:
 
 
 @dataclass(frozen=True)
-class _File:
-    label: str
-    path: Path
-    parts: tuple[str, ...]  # its name, after those of the folders and archives that were opened
-    above: tuple[str, ...] = ()  # the folders over those, to two above the file on disk
-    problem: str | None = None
-    bundle: str | None = None  # the student's own zip
-
-    @property
-    def name(self) -> str:
-        return _fold(self.parts[-1])
-
-
-@dataclass(frozen=True)
 class _Name:
     """What a file's name says about its owner."""
 
@@ -93,7 +69,7 @@ class _Name:
 
 @dataclass(frozen=True)
 class _Notebook:
-    file: _File
+    file: File
     name: _Name
     stated: set[str]  # the ids that it sets STUDENT to
     typed: list[str]  # all that it sets STUDENT to
@@ -111,10 +87,15 @@ class _Notebook:
 
 def find(paths: Sequence[Path], students: Sequence[str], scratch: Path) -> list[HandIn]:
     """Every notebook under `paths`, then what came in place of one. Zips open into `scratch`."""
-    known = {_fold(student): student for student in students}
+    known = {fold(student): student for student in students}
     distinct: dict[tuple[object, ...], _Notebook] = {}
     others = []
-    for file in _files(paths, known, scratch):
+
+    def is_one_persons(file: File) -> bool:
+        name = _read_name(file, known)
+        return bool(name.sender or name.ids)
+
+    for file in downloads.list_files(paths, is_one_persons, scratch):
         name = _read_name(file, known)
         if file.name.endswith(".ipynb"):
             notebook = _read_notebook(file, name, known)
@@ -132,130 +113,13 @@ def find(paths: Sequence[Path], students: Sequence[str], scratch: Path) -> list[
     ]
 
 
-def _fold(text: str) -> str:
-    """One spelling for capitals, and for accents, which a Mac keeps apart from their letters."""
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
-
-
 def _text(text: str) -> str:
     """Spells out line breaks and a terminal's control codes, which a file's name can hold."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _files(paths: Sequence[Path], known: dict[str, str], scratch: Path) -> list[_File]:
-    wanted = [path for path in paths if not _is_clutter(path.name)] or paths
-    files: dict[Path, list[_File]] = {}
-    for path in wanted:
-        for file in _on_disk(path):
-            if (place := file.path.absolute()) in files:
-                continue
-            files[place] = [file]
-            if file.name.endswith(".zip") and not file.problem:
-                name = _read_name(file, known)
-                bundle = file.label if name.sender or name.ids else None
-                files[place] = _Download(scratch).open(replace(file, bundle=bundle))
-    return [file for each in files.values() for file in each]
-
-
-def _is_clutter(*parts: str) -> bool:
-    return any(re.fullmatch(_CLUTTER, part, re.I) for part in parts)
-
-
-def _on_disk(top: Path) -> list[_File]:
-    def file(path: Path, problem: str | None = None) -> _File:
-        parts = path.relative_to(top).parts or (path.name,)
-        above = Path(os.path.abspath(path)).parts[-3 : -len(parts)]
-        return _File(str(path), path, parts, above, problem)
-
-    if _is_clutter(top.name):
-        return [file(top, "it is only what Jupyter or the computer keeps beside a notebook.")]
-    if not os.path.isdir(top):
-        return [file(top, None if os.path.isfile(top) else "there is no such file or folder.")]
-    errors: list[OSError] = []
-    paths = []
-    for folder, inner, names in os.walk(top, onerror=errors.append):
-        inner[:] = [name for name in inner if not _is_clutter(name)]
-        links = [name for name in inner if Path(folder, name).is_symlink()]
-        paths += [Path(folder, name) for name in names + links if not _is_clutter(name)]
-    link = "it is a link to a folder, or to nothing. Name what it should lead to."
-    found = [file(path, None if os.path.isfile(path) else link) for path in sorted(paths)]
-    found += [file(Path(e.filename), f"it cannot be opened: {e.strerror}.") for e in errors]
-    return found or [file(top, "there is no notebook in it.")]
-
-
-class _Download:
-    """Unpacks the notebooks of one zip, and of the zips in it, under names of its own choosing."""
-
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-        self.room = MAX_DOWNLOAD
-
-    def open(self, file: _File) -> list[_File]:
-        try:
-            archive = ZipFile(file.path)
-        except Exception as error:  # zipfile raises half a dozen kinds for a malformed file.
-            return [replace(file, problem=_unreadable(error))]
-        with archive:
-            if len(archive.infolist()) > MAX_ENTRIES:
-                return [replace(file, problem=f"it lists more than {MAX_ENTRIES:,} files.")]
-            entries = list(self._entries(archive, file))
-            size = sum(i.file_size for i, each in entries if _wanted(each) and not each.problem)
-            if size > (limit := min(self.room, MAX_FILE) if file.bundle else self.room):
-                problem = (
-                    f"it would unpack to more than {limit / MB:,.0f} MB, so it was not opened."
-                )
-                return [replace(file, problem=problem)]
-            self.room -= size
-            found = [inner for info, each in entries for inner in self._take(archive, info, each)]
-        return found or [replace(file, problem="there is no notebook in it.")]
-
-    @staticmethod
-    def _entries(archive: ZipFile, file: _File) -> Iterator[tuple[ZipInfo, _File]]:
-        for info in archive.infolist():
-            parts = re.split(r"[/\\]", info.filename)
-            if not parts[-1] or _is_clutter(*parts):
-                continue
-            each = replace(file, label=f"{file.label}/{info.filename}", parts=(*file.parts, *parts))
-            if _wanted(each) and info.file_size > MAX_FILE:
-                each = replace(each, problem=_too_large())
-            elif _wanted(each) and info.flag_bits & 1:
-                each = replace(each, problem="it needs a password. Ask for it without one.")
-            yield info, each
-
-    def _take(self, archive: ZipFile, info: ZipInfo, file: _File) -> list[_File]:
-        if file.problem or not _wanted(file):
-            return [file]
-        self.scratch.mkdir(parents=True, exist_ok=True)
-        path = Path(mkdtemp(dir=self.scratch), "handed-in." + file.name.rpartition(".")[2])
-        try:
-            # zipfile reads no further than the size that the entry declares.
-            with archive.open(info) as source, path.open("wb") as target:
-                shutil.copyfileobj(source, target)
-        except Exception as error:
-            return [replace(file, problem=_unreadable(error))]
-        if path.suffix == ".zip":
-            return self.open(replace(file, path=path, bundle=file.label))
-        return [replace(file, path=path)]
-
-
-def _wanted(file: _File) -> bool:
-    return file.name.endswith(".ipynb") or (file.name.endswith(".zip") and not file.bundle)
-
-
-def _too_large() -> str:
-    return f"it is larger than {MAX_FILE / MB:,.0f} MB. Ask for the notebook with no outputs."
-
-
-def _unreadable(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"it cannot be opened: {error.strerror}."
-    if isinstance(error, NotImplementedError):
-        return "it is packed in a way that Python cannot read. Unpack it, and name the folder."
-    return "it is damaged, or is not what its name says. Ask for it again."
-
-
-def _read_name(file: _File, known: dict[str, str]) -> _Name:
-    parts = [_fold(part) for part in (*file.above, *file.parts)]
+def _read_name(file: File, known: dict[str, str]) -> _Name:
+    parts = [fold(part) for part in (*file.above, *file.parts)]
     places = range(len(parts))
     # Canvas's pattern is loose enough to fit the name of a whole download, so the innermost counts.
     for pattern, order in ((_BLACKBOARD, places), (_MOODLE, places), (_CANVAS, places[::-1])):
@@ -295,7 +159,7 @@ def _from_system(fields: dict[str, str], inner: list[str], known: dict[str, str]
         ids = ids - both if len(both) > 1 else ids | both
     hints = hints or ids or _mentioned(" ".join(own), known)
     # Any Ada may call her file ada.ipynb.
-    return _Name(sender, {each for each in ids if _fold(each) not in person}, hints, person)
+    return _Name(sender, {each for each in ids if fold(each) not in person}, hints, person)
 
 
 def _stem(name: str) -> str:
@@ -326,18 +190,18 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text))
 
 
-def _read_notebook(file: _File, name: _Name, known: dict[str, str]) -> _Notebook:
+def _read_notebook(file: File, name: _Name, known: dict[str, str]) -> _Notebook:
     try:
-        if not file.problem and file.path.stat().st_size > MAX_FILE:
-            file = replace(file, problem=_too_large())
+        if not file.problem and file.path.stat().st_size > downloads.MAX_FILE:
+            file = replace(file, problem=downloads.too_large())
         if not file.problem:
             content = file.path.read_bytes()
             typed = _typed(json.loads(content))
-            keys = {_fold(each).strip().removeprefix("#") for each in typed}
+            keys = {fold(each).strip().removeprefix("#") for each in typed}
             stated = {known[key] for key in keys if key in known}
             return _Notebook(file, name, stated, typed, hashlib.sha256(content).hexdigest())
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        file = replace(file, problem=_unreadable(error))
+        file = replace(file, problem=downloads.unreadable(error))
     return _Notebook(file, name, set(), [], "")
 
 
@@ -366,7 +230,7 @@ def _list(ids: set[str]) -> str:
 
 
 def _decide(
-    notebook: _Notebook, notebooks: list[_Notebook], files: list[tuple[_File, _Name]]
+    notebook: _Notebook, notebooks: list[_Notebook], files: list[tuple[File, _Name]]
 ) -> HandIn:
     file, rest = notebook.file, [other for other in notebooks if other is not notebook]
     if doubt := _doubt(notebook, rest):
@@ -401,14 +265,14 @@ def _doubt(notebook: _Notebook, rest: list[_Notebook]) -> str | None:
 def _resembles(student: str, name: _Name) -> bool:
     """Whether an id could come from the rest of a name, as abyron from Ada Byron without Ada."""
     rest = _words(name.person)
-    for word in ("faithfulness", *(_words(_fold(hint).partition("@")[0]) for hint in name.hints)):
+    for word in ("faithfulness", *(_words(fold(hint).partition("@")[0]) for hint in name.hints)):
         rest = rest.replace(word, " ")
-    letters = re.findall(r"[^\W\d_]+", _fold(student).partition("@")[0])
+    letters = re.findall(r"[^\W\d_]+", fold(student).partition("@")[0])
     return any(run[at : at + 4] in rest for run in letters for at in range(len(run) - 3))
 
 
 def _contest(
-    notebook: _Notebook, rest: list[_Notebook], files: list[tuple[_File, _Name]]
+    notebook: _Notebook, rest: list[_Notebook], files: list[tuple[File, _Name]]
 ) -> str | None:
     """Why the other files that came in keep a notebook from being graded."""
     ids, sender = notebook.ids, notebook.name.sender
@@ -432,7 +296,7 @@ def _contest(
 
 
 def _in_place_of_notebooks(
-    files: list[tuple[_File, _Name]], notebooks: list[_Notebook]
+    files: list[tuple[File, _Name]], notebooks: list[_Notebook]
 ) -> list[HandIn]:
     """One report for each person who sent only other files, and one for each file of nobody's."""
     senders = {each.name.sender for each in notebooks if each.name.sender}
@@ -455,7 +319,7 @@ def _in_place_of_notebooks(
     return found
 
 
-def _not_notebook(file: _File) -> str:
+def _not_notebook(file: File) -> str:
     if re.search(r"\.(ipynb\.txt|json)$", file.name):
         return "its name does not end in .ipynb. If it is a notebook, correct that ending."
     if re.search(r"\.(zip|rar|7z|tar|t?gz)$", file.name):
