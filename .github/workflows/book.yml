@@ -22,6 +22,8 @@ jobs:
         run: |
           make .venv/.ready
           pipx run uv pip install --python .venv --torch-backend cpu "$(grep -o 'torch==[0-9.]*' Makefile)"
+      - name: Allow the user namespaces of the grading sandbox, which Ubuntu's AppArmor denies
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
         env:
           FAITHLAB_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
