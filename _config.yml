@@ -70,6 +70,8 @@ sphinx:
       navbar_persistent: []
       # On a narrow screen this button floats over the page's controls.
       back_to_top_button: false
+    # A browser's own Print leaves the solutions folded.
+    togglebutton_open_on_print: false
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     autodoc_typehints: none

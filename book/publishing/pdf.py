@@ -1,8 +1,9 @@
-"""Print the built HTML book as one PDF, with its solutions and its controls at their defaults.
+"""Print the built HTML book as one PDF, with worked cases for its controls and the answers apart.
 
 Usage: python book/publishing/pdf.py [--html _build/html] [--out _build/book.pdf] [--paper A4]
 
 Each page is printed by Chromium once its own scripts have run, and the results are joined.
+The scripts in `paper` first work each control, and put what it showed in its place.
 """
 
 import argparse
@@ -35,16 +36,28 @@ class Chapter(NamedTuple):
     sheets: PdfReader
 
 
-def _print(tab: Any, paper: str, css: str = "") -> PdfReader:
-    tab.add_style_tag(content=(_HERE / "pdf.css").read_text(encoding="utf-8") + css)
+def _source(*patterns: str) -> str:
+    paths = [path for pattern in patterns for path in sorted(_HERE.glob(pattern))]
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def ready_for_paper(tab: Any) -> str:
+    """Turn the page of the book that `tab` has opened into its paper edition. Returns its title."""
+    tab.wait_for_selector("article.surveyed")
+    tab.emulate_media(reduced_motion="reduce")
+    tab.add_style_tag(content=_source("pdf.css", "paper/*.css"))
+    return str(tab.evaluate(f"() => {{ {_source('paper/*.js')} return ({_source('pdf.js')})(); }}"))
+
+
+def _print(tab: Any, paper: str, css: str) -> PdfReader:
+    tab.add_style_tag(content=css)
     return PdfReader(BytesIO(tab.pdf(format=paper, print_background=True)))
 
 
 def _chapter(tab: Any, book: Path, name: str, start: int, paper: str) -> Chapter:
     url = (book / f"{name}.html").as_uri()
     tab.goto(url)
-    tab.wait_for_selector("article.surveyed")
-    title = tab.evaluate((_HERE / "pdf.js").read_text(encoding="utf-8"))
+    title = ready_for_paper(tab)
     numbering = f"""
         @page {{ @bottom-center {{ content: counter(page); font: 9pt sans-serif; }} }}
         @page :first {{ counter-set: page {start}; }}"""
@@ -58,9 +71,10 @@ def _contents(chapters: Sequence[Chapter]) -> str:
         for c in chapters
     )
     return f"""<main id="contents"><h1>{html.escape(TITLE)}</h1>
-        <p>On paper, each control is shown at its default setting. To move it, open the HTML book.
-        Each solution follows its exercise. The code that only builds a table, a figure or a
-        control is left out, and is in the notebooks.</p>{lines}</main>"""
+        <p>This book was written for a screen. Where it asks you to click, press, choose or run
+        something, this edition prints what you would see. The answers stand apart, at the end of
+        each chapter. The code that only builds a table, a figure or a control is left out, and is
+        in the notebooks.</p>{lines}</main>"""
 
 
 def _link_within(writer: PdfWriter, chapters: Sequence[Chapter], front: int) -> None:
@@ -104,7 +118,7 @@ def print_book(
             start += len(chapters[-1].sheets.pages)
         tab = context.new_page()
         tab.set_content(_contents(chapters))
-        front = _print(tab, paper)
+        front = _print(tab, paper, _source("pdf.css"))
     writer = PdfWriter()
     for sheets in [front, *(chapter.sheets for chapter in chapters)]:
         for sheet in sheets.pages:

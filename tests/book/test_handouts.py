@@ -32,7 +32,7 @@ def test_paper_has_solutions_controls_and_set_maths(printed):
     text = " ".join(map(words, printed.pages))
     assert "Nobody experimented on the model" in text  # a solution
     assert "everything = np.ones(8, bool)" in text  # its code
-    assert "Confidence in professor" in text  # a control, which a script draws
+    assert "with nothing erased. Each loss" in text  # a control, which a script works
     assert "# Draw the attention" not in text
     assert "\\mathrm" not in text
     assert "σ(z) = 1/(1 + e" in text  # from \sigma(z)

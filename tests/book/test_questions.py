@@ -103,13 +103,19 @@ def test_colour_tells_right_from_wrong_only_after_a_choice(open_page):
 
 
 @pytest.mark.browser
-def test_a_printed_page_shows_every_answer(open_page):
+def test_a_browsers_own_print_gives_no_answer_away(open_page):
     page = open_page(PAGE)
     shown = "all => all.filter(each => each.checkVisibility()).length"
     answers = page.locator(".question details > div")
-    assert answers.evaluate_all(shown) == 0
     page.emulate_media(media="print")
-    assert answers.evaluate_all(shown) == len(CHOICE.findall(source(PAGE)))
+    page.wait_for_selector(".toggle-hidden")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert answers.count() == len(CHOICE.findall(source(PAGE)))
+    assert answers.evaluate_all(shown) == 0
+    outlines = "all => new Set(all.map(each => getComputedStyle(each).outline)).size"
+    assert page.locator(".question details").evaluate_all(outlines) == 1
+    assert page.locator(".admonition.dropdown:not(.toggle-hidden)").count() == 0
+    assert page.locator(".switches-help, .switches-presets").evaluate_all(shown) == 0
 
 
 @pytest.mark.browser
