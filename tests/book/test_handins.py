@@ -311,7 +311,7 @@ def test_nothing_is_unpacked_outside_scratch(tmp_path):
     [("MAX_DOWNLOAD", downloads.MB, "more than 1 MB"), ("MAX_ENTRIES", 1, "more than 1 files")],
 )
 def test_a_download_past_a_limit_is_refused_unopened(tmp_path, monkeypatch, limit, value, cause):
-    monkeypatch.setattr(handins, limit, value)
+    monkeypatch.setattr(downloads, limit, value)
     padded = notebook() + b" " * 600_000
     (found,) = open_zip(tmp_path, zipped({"ada.ipynb": padded, "ben.ipynb": padded}))
     assert cause in found.problem
@@ -319,7 +319,7 @@ def test_a_download_past_a_limit_is_refused_unopened(tmp_path, monkeypatch, limi
 
 
 def test_one_students_large_file_costs_only_that_student(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "MAX_FILE", handins.MB)
+    monkeypatch.setattr(downloads, "MAX_FILE", downloads.MB)
     padded = notebook() + b" " * 600_000
     files = {"ada.ipynb": padded * 2, "ben.zip": zipped({"a.ipynb": padded, "b.ipynb": padded})}
     ada, adam, ben = open_zip(tmp_path, zipped(files | {"adam.ipynb": padded}))
