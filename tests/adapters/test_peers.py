@@ -50,9 +50,9 @@ def test_every_example_in_the_docs_runs_from_the_installed_wheel(tmp_path):
     assert location.strip().startswith(str(tmp_path)) and len(outputs) == len(programs) > 10
     for program, output in zip(programs, outputs, strict=True):
         verdict = "new − old" if "compare_reports" in program else "on both metrics, better."
-        # That table has a row for each metric; the other example has two explanations.
+        # That table has a row for each metric. The example with occlusion has two explanations.
         rows = 2 if "compare_reports" in program or "faithlab.occlusion" in program else 1
-        assert output.count(verdict) == rows * program.count("print("), program
+        assert " ".join(output.split()).count(verdict) == rows * program.count("print("), program
 
 
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
