@@ -3,7 +3,6 @@ BIN := .venv/bin
 READY := .venv/.ready
 # nbgrader switches on JupyterLab extensions, so it is kept out of .venv.
 GRADING := .venv-grading
-COURSE ?= _build/course
 # The versions that made the records. pip takes a CPU build of torch if it can find one.
 MODEL_PINS := torch==2.13.0 transformers==5.27.1 captum==0.9.0
 # Jupyter must find this environment's kernel before any other called python3.
@@ -66,17 +65,19 @@ test-reruns: $(READY)
 
 assignment grade test-grading: export PATH := $(CURDIR)/$(GRADING)/bin:$(PATH)
 
+# The shell reads these variables from its environment, so an id such as o'dair needs no escaping.
 assignment: $(GRADING)/.ready
-	@$(GRADING)/bin/python book/assignment/course.py release $(STUDENTS) --course "$(COURSE)" \
-		$(if $(LIST),--list "$(LIST)") $(if $(COLUMN),--column "$(COLUMN)") \
-		$(if $(SEED),--seed "$(SEED)")
+	@set -f; $(GRADING)/bin/python book/assignment/course.py release $$STUDENTS \
+		$${COURSE:+--course="$$COURSE"} $${SEED:+--seed="$$SEED"} \
+		$${LIST:+--list="$$LIST"} $${COLUMN:+--column="$$COLUMN"}
 
 grade: $(GRADING)/.ready
-	@$(GRADING)/bin/python book/assignment/course.py grade --course "$(COURSE)" \
-		"$(or $(NOTEBOOKS),$(error Name a notebook or a folder: make grade NOTEBOOKS=handed-in))"
+	@$(GRADING)/bin/python book/assignment/course.py grade $${NOTEBOOKS:+"$$NOTEBOOKS"} \
+		$${COURSE:+--course="$$COURSE"} $${TIMEOUT:+--timeout="$$TIMEOUT"} \
+		$${REPLACE:+--replace="$$REPLACE"} $(if $(filter off,$(SANDBOX)),--no-sandbox)
 
 test-grading: $(GRADING)/.ready
-	$(GRADING)/bin/pytest tests/book/test_grading.py -m grading
+	$(GRADING)/bin/pytest tests/book/test_grading.py tests/book/test_sandbox.py -m grading
 
 $(GRADING)/.ready: requirements.txt pyproject.toml
 	test -x $(GRADING)/bin/pip || $(PYTHON) -m venv $(GRADING)

@@ -3,16 +3,21 @@
 Three networks are trained: the student's, which had a shortcut; a twin, which had another; and one
 that had none. Each explanation is the occlusion of one of them. So all three are made alike, and
 only a test against the student's network tells the first from the second.
+
+The shortcut (one of five) and the order (one of six) are drawn uniformly. The numbers are drawn
+again until the case is clear. tests/book/test_assignment.py checks the spread of answers over 240
+seeds.
 """
 
 import hashlib
+import secrets
 from dataclasses import fields, replace
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from mystery import CASES, CLERICAL, FEATURES, LETTERS, MEDICAL, Case
+from mystery import CASES, CLERICAL, FEATURES, LETTERS, MEDICAL, SALT, Case
 
 T, K = len(FEATURES), 2
 PROBE, TRAINING, UNITS = 100, 800, 40
@@ -41,15 +46,22 @@ def plant(seed: str, student: str) -> Planted:
             return Planted(shuffled, FEATURES[shortcut], LETTERS[faithful], LETTERS[plausible])
 
 
-def save(cases: dict[str, Case], folder: Path) -> None:
-    """Grading copies this file once for each student, so it is kept small."""
+def new_salt() -> bytes:
+    return secrets.token_bytes(16)
+
+
+def save(cases: dict[str, Case], salt: bytes, folder: Path) -> None:
+    """Files each case under its `mystery.code`, in an order that says nothing about the class."""
     arrays = {
-        f"{student}/{field.name}": getattr(case, field.name)
-        for student, case in cases.items()
+        f"{code}/{field.name}": getattr(case, field.name)
+        for code, case in sorted(cases.items())
         for field in fields(case)
     }
     small = {k: v.astype(np.float16) if v.dtype.kind == "f" else v for k, v in arrays.items()}
-    np.savez_compressed(folder / CASES, **small)
+    small[SALT] = np.frombuffer(salt, dtype=np.uint8)
+    draft = folder / f".{CASES}"
+    np.savez_compressed(draft, **small)
+    draft.replace(folder / CASES)
 
 
 def _as_saved(values: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ A cell of the source is marked `answer: NAME` (the student writes it), `test: NA
 `points`) or `given: NAME`. Everything except the answers is locked.
 """
 
+import re
 from collections import defaultdict
 from copy import deepcopy
 from pathlib import Path
@@ -11,6 +12,7 @@ from textwrap import indent
 
 import jupytext
 import nbformat
+from folder import Problem
 from nbformat import NotebookNode
 
 HERE = Path(__file__).parent
@@ -48,10 +50,55 @@ def name_of(cell: NotebookNode) -> str | None:
     return cell.metadata.get("nbgrader", {}).get("grade_id")
 
 
+def is_students(cell: NotebookNode) -> bool:
+    """Whether it is an answer, or a cell that the student added."""
+    return cell.metadata.get("nbgrader", {}).get("solution", True)
+
+
+def read(path: Path) -> NotebookNode:
+    try:
+        notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        for cell in notebook.cells:
+            if cell.cell_type not in ("code", "markdown", "raw"):
+                raise ValueError("a cell has no type")
+            if not isinstance(cell.source, str) or not isinstance(name_of(cell), str | None):
+                raise ValueError("a cell's source or name is not text")
+    except OSError as error:
+        raise Problem(f"it cannot be opened: {error.strerror}.") from error
+    except Exception as error:  # nbformat raises half a dozen kinds for a malformed file.
+        raise Problem("it is damaged, or is not a notebook. Ask for it again.") from error
+    return notebook
+
+
+def without_html(text: str) -> str:
+    """Formgrader would run a script in a student's text. A space undoes a tag, and spares maths."""
+    return re.sub(r"<(?=[A-Za-z/!?])", "< ", text)
+
+
+def changed(earlier: NotebookNode | None, later: NotebookNode) -> set[str]:
+    """The named cells for which the student's work differs between two restored notebooks.
+
+    A test rests on all of the code. A written answer may go on in any text cell that was added.
+    """
+
+    def work(notebook: NotebookNode, cell: NotebookNode) -> list[str]:
+        own = [c for c in notebook.cells if is_students(c) and c.source.strip()]
+        if cell.cell_type != "code":
+            text = [c for c in own if c.cell_type != "code" and name_of(c) in (None, name_of(cell))]
+            return [without_html(c.source) for c in text]
+        code = [c for c in own if c.cell_type == "code"]
+        return [c.source for c in code if not is_students(cell) or name_of(c) == name_of(cell)]
+
+    named = {name: cell for cell in later.cells if (name := name_of(cell))}
+    return {
+        n for n, cell in named.items() if not earlier or work(earlier, cell) != work(later, cell)
+    }
+
+
 def restore(handed_in: NotebookNode, released: NotebookNode) -> tuple[NotebookNode, list[str]]:
     """The released notebook with the student's answers and added cells, and notes for the teacher.
 
-    nbgrader puts back the text of a locked cell. This also undoes deleting, moving and relabelling.
+    This undoes editing, deleting, moving and relabelling the cells that are not the student's.
     """
     restored = deepcopy(released)
     names = [name_of(cell) for cell in restored.cells]

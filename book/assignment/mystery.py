@@ -1,13 +1,16 @@
 """Opens a student's case. This file is handed out with the notebook, and needs only numpy."""
 
+import hashlib
 import os
+import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 FOLDER = Path(__file__).absolute().parent
-CASES = "cases.npz"
+CASES, SALT = "cases.npz", "salt"
 MEDICAL = ("temperature", "breathing_rate", "days_of_cough")
 CLERICAL = ("hour_of_scan", "scanner_age", "bed_number", "image_brightness", "form_length")
 FEATURES = MEDICAL + CLERICAL
@@ -39,21 +42,43 @@ class Case:
         return dict(zip(LETTERS, self.cited, strict=True))
 
 
+@cache
+def code(student: str, salt: bytes) -> str:
+    """What a student's case is filed under. It is slow on purpose, to make guessing ids slow."""
+    text = plain(student).encode()
+    return hashlib.scrypt(text, salt=salt, n=2**16, r=8, p=1, maxmem=2**27, dklen=16).hex()
+
+
+def plain(student: str) -> str:
+    """One spelling for the ways in which an id may be typed."""
+    return unicodedata.normalize("NFC", student).lower().replace("’", "'").strip().removeprefix("#")
+
+
 def students(folder: Path = FOLDER) -> list[str]:
-    """The ids that have a case."""
+    """The code of each student who has a case."""
     if not (folder / CASES).exists():
         raise FileNotFoundError(f"{CASES} is missing from {folder}. Keep it beside the notebook.")
     with np.load(folder / CASES) as stored:
-        return sorted({key.split("/")[0] for key in stored})
+        return sorted({key.split("/")[0] for key in stored if "/" in key})
+
+
+def salt(folder: Path = FOLDER) -> bytes:
+    """Random bytes that give an id another code in every course."""
+    with np.load(folder / CASES) as stored:
+        return stored[SALT].tobytes()
 
 
 def read(student: str, folder: Path = FOLDER) -> Case:
-    if student not in students(folder):
+    """The case of an id, whatever its capitals, or of a code."""
+    codes = students(folder)
+    name = student if student in codes else code(student, salt(folder))
+    if name not in codes:
         raise ValueError(
-            f"There is no case for {student!r}. Set STUDENT to the id that your teacher gave you."
+            f"There is no case for {student!r}. Set STUDENT to the id that your teacher gave you, "
+            "in quotes, and check its spelling. If you joined late, ask for the newest folder."
         )
     with np.load(folder / CASES) as stored:
-        found = {key.split("/")[1]: stored[key] for key in stored if key.startswith(student + "/")}
+        found = {key.split("/")[1]: stored[key] for key in stored if key.startswith(name + "/")}
     return Case(**{k: v.astype(float) if v.dtype.kind == "f" else v for k, v in found.items()})
 
 
@@ -62,6 +87,6 @@ def load(student: object) -> Case:
     if os.environ.get("NBGRADER_EXECUTION") != "autograde":
         return read(str(student))
     owner = FOLDER.parent.name  # nbgrader runs a notebook in autograded/STUDENT/ASSIGNMENT
-    if str(student) != owner:
+    if plain(str(student)) != plain(owner):
         print(f"The notebook sets STUDENT to {student!r}, but is graded on the case of {owner!r}.")
     return read(owner)
