@@ -82,7 +82,7 @@ def make_private(course: Path) -> None:
     """Leaves alone what belongs to an existing nbgrader course, which assistants may share."""
     names = [SEED, STUDENTS]
     if not has_own_settings(course):
-        names += [GRADEBOOK, GRADES, "source", "autograded", "restored", "replaced"]
+        names += [GRADEBOOK, GRADES, "source", "autograded", "feedback", "restored", "replaced"]
     for path in (course / name for name in names):
         if path.exists() and path.stat().st_mode & 0o077:
             path.chmod(path.stat().st_mode & 0o700)

@@ -50,6 +50,9 @@ def _cause(cell: NotebookNode, before: list[NotebookNode]) -> NotebookNode:
         suspects = [c for c in suspects if re.search(rf"\b{missing[1]}\b", c.source)]
     elif _is_test(cell):
         suspects = [c for c in suspects if name_of(c)][-1:]  # the answer that it tests
+    elif error["ename"] == "KeyError":  # An earlier cell may have left a dictionary unfilled.
+        indexed = set(re.findall(r"\w+\[", cell.source))
+        suspects = [c for c in suspects if indexed & set(re.findall(r"\w+\[", c.source))]
     elif "'NoneType' object is not callable" in error["evalue"]:
         # A hidden test leaves None in place of a function that was never defined.
         suspects = [c for c in suspects if "def " in c.source]

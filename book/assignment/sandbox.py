@@ -64,6 +64,7 @@ def _shown() -> list[Path]:
     prefixes += [prefix.resolve() for prefix in prefixes]
     paths = [prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")]
     paths += [Path(sys.prefix, "pyvenv.cfg"), Path("/etc/ld.so.cache")]
+    paths += [Path("/etc/fonts")]  # Without it matplotlib prints a warning, which fails a test.
     return [path for path in dict.fromkeys(paths) if path.exists()]
 
 

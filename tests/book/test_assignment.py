@@ -275,6 +275,8 @@ def test_lost_marks_name_the_error_that_began_it():
         "floor": ("NameError", "name 'nump' is not defined"),
         "answer-scores": no_function,
         "scores": ("KeyError", "'A'"),
+        "answer-faithful": ("KeyError", "'A'"),
+        "faithful": ("NameError", "name 'faithful' is not defined"),
     }
     notebook = cells.source_notebook()
     for cell in notebook.cells:
@@ -287,4 +289,5 @@ def test_lost_marks_name_the_error_that_began_it():
         "occlusion": "occlusion is[2J wrong",
         "floor": "NameError: name 'nump' is not defined",
         "scores": first,
+        "faithful": first,
     }

@@ -121,6 +121,7 @@ def test_text_pictures_and_warnings_come_back_but_no_html(run):
     )
     picture, html, flood = run.outputs
     assert set(picture[-1].data) == {"text/plain", "image/png"}
+    assert not [out for out in picture if "Fontconfig" in out.get("text", "")]
     assert set(html[0].data) == {"text/plain"}
     assert any(out.name == "stderr" and "careful" in out.text for out in flood)
 
