@@ -126,7 +126,7 @@ Explanation = Computed | Given
 
 def shape_of(model: Erasable, explanation: Explanation) -> str:
     """How an explanation's rivals are matched to it beyond their size, in words; or ""."""
-    idle = [] if model.idle is None else ["cite as many parts that erasing changes"]
+    idle = [] if model.idle is None else ["cite equally many parts that differ from the baseline"]
     return ", and ".join([*([explanation.rivals.words] if explanation.rivals else []), *idle])
 
 

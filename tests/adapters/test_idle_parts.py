@@ -39,7 +39,7 @@ def test_nor_does_it_beat_the_dense_floor(corpus):
     model, X, blind = corpus
     report = faithlab.audit(model.predict_proba, X.toarray(), {"blind": blind}, 5, baseline=0)
     assert "both metrics, cannot tell" in report.compare("blind").verdict
-    assert "as many parts that erasing changes" in " ".join(repr(report).split())
+    assert "many parts that differ from the baseline" in " ".join(repr(report).split())
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix, sparse.csc_array])

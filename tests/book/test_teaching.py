@@ -1,4 +1,4 @@
-"""How a page teaches; docs/contributing/writing-pages.md gives the rules. For one page: `-k NAME`."""
+"""How a page teaches; docs/contributing/writing-pages.md gives the rules."""
 
 import ast
 import re
