@@ -22,6 +22,8 @@ from folder import NAME, Problem
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
 
+import faithlab
+
 MB = 1_000_000
 ADVICE = """\
 Nothing was run. Grading needs Linux, and bubblewrap 0.8 or newer: sudo apt install bubblewrap
@@ -65,6 +67,8 @@ def _shown() -> list[Path]:
     paths = [prefix / name for prefix in prefixes for name in ("bin", "lib", "lib64")]
     paths += [Path(sys.prefix, "pyvenv.cfg"), Path("/etc/ld.so.cache")]
     paths += [Path("/etc/fonts")]  # Without it matplotlib prints a warning, which fails a test.
+    # The environment's faithlab is a link into the repository, of which only this is shown.
+    paths += [Path(faithlab.__file__).parent]
     return [path for path in dict.fromkeys(paths) if path.exists()]
 
 

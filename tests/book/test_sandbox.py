@@ -58,6 +58,10 @@ def test_only_the_sandbox_keeps_a_cell_from_the_teachers_things(
     assert notes.read_text() == ("mine" if sandboxed else "results")
 
 
+def test_a_student_can_check_their_work_with_faithlab(run):
+    assert run("import faithlab; print(faithlab.Estimate([1, 3]).mean)") == ["2.0"]
+
+
 def test_what_a_cell_writes_and_starts_is_capped_and_vanishes(run, tmp_path):
     fill = "for n in range(30): open(f'{}/{{n}}', 'wb').write(bytes(10**6))".format
     found = run(
