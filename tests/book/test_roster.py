@@ -1,7 +1,7 @@
 """Class lists as they are exported."""
 
 import course
-import mystery
+import folder
 import pytest
 import roster
 
@@ -138,7 +138,7 @@ def test_the_command_makes_a_case_for_each_id_in_the_column(tmp_path):
     with pytest.raises(SystemExit, match="Which holds the ids"):
         course.main(command)
     course.main([*command, "--column", "SIS Login ID"])
-    assert mystery.students(tmp_path / "source/faithfulness") == ["ada", "ben"]
+    assert folder.students(tmp_path) == ["ada", "ben"]
 
 
 @pytest.mark.parametrize("name", ["Stats [fall]", "a*b", "why?/stats", "my%20course"])

@@ -4,6 +4,7 @@ import base64
 import subprocess
 import sys
 
+import matplotlib.pyplot as plt
 import nbformat
 import pytest
 from book_notebook import for_book
@@ -15,6 +16,7 @@ from page_kernel import MOST_TEXT, Kernel
 
 class Page:
     def __init__(self, *book):
+        plt.close("all")  # Other tests leave figures open, and a run shows every one.
         self.book, self.code, self.said = book, list(book), []
         self._kernel = Kernel(book, lambda *message: self.said.append(message))
 
@@ -120,7 +122,7 @@ def test_a_flood_of_text_is_cut():
 
 
 def test_a_figure_is_shown_where_there_is_matplotlib():
-    page = Page("import matplotlib.pyplot as plt\nplt.close('all')\nplt.plot([1, 2]);")
+    page = Page("import matplotlib.pyplot as plt\nplt.plot([1, 2]);")
     assert base64.b64decode(page.run(0)).startswith(b"\x89PNG")
 
 
