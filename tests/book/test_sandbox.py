@@ -68,7 +68,8 @@ def test_what_a_cell_writes_and_starts_is_capped_and_vanishes(run, tmp_path):
         "import os, subprocess, sys; os.symlink('/', 'link'); os.mkfifo('pipe')",
         "open('given.txt', 'w').write('changed');",
         "subprocess.Popen(['sleep', '987654']);",
-        "print([p for p in ('/', '/dev', sys.prefix, os.__file__) if os.access(p, os.W_OK)])",
+        "shown = '/', '/dev', sys.prefix + '/lib', sys.prefix + '/bin', os.__file__\n"
+        "print([p for p in shown if os.access(p, os.W_OK) or not os.path.exists(p)])",
         *map(fill, (".", "/tmp", "/dev/shm")),
         "print('still running')",
         disk=20 * MB,
