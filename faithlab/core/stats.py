@@ -75,6 +75,17 @@ def ratio_of_means(above: Floats, below: Floats) -> Estimate:
     return Estimate(ratio + (above - ratio * below) / below.mean())
 
 
+def wilson(share: float, trials: float, cutoff: float) -> tuple[float, float]:
+    """Wilson's interval for a share of so many trials, reaching `cutoff` standard errors.
+
+    >>> print("{:.3f} to {:.3f}".format(*wilson(0.5, 10, 1.96)))
+    0.237 to 0.763
+    """
+    pull = cutoff**2 / trials
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)
+
+
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's step-down correction. NaN is no test, and stays NaN.
 

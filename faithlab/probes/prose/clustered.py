@@ -8,7 +8,7 @@ import numpy as np
 
 from faithlab.core.caller import NOISE
 from faithlab.core.special import student_cutoff
-from faithlab.core.stats import Estimate, ratio_of_means
+from faithlab.core.stats import Estimate, ratio_of_means, wilson
 from faithlab.core.types import Floats, Ints
 
 
@@ -23,9 +23,7 @@ def share(hit: Floats, text: Ints, texts: int) -> Estimate:
         p, variance = float(hit.mean()), values[used].var(ddof=1) / n
         # If all agree, nothing shows how alike a text's insertions are, so each text counts once.
         effective = 1 / max(variance / (p * (1 - p)), 1 / len(hit)) if 0 < p < 1 else n
-        pull = student_cutoff(n - 1) ** 2 / effective
-        half = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
-        ends = (p + pull / 2 + np.array([-half, half])) / (1 + pull)
+        ends = np.array(wilson(p, effective, student_cutoff(n - 1)))
         estimate.low, estimate.high = ends.clip([0, p], [p, 1]).tolist()
     return estimate
 

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from faithlab.core.display import Document, Printed, Table
-from faithlab.core.stats import Estimate
+from faithlab.core.stats import Estimate, wilson
 from faithlab.probes.reasoning.edits import truncate
 from faithlab.probes.reasoning.replies import LEAD
 from faithlab.probes.reasoning.transcripts import Transcript
@@ -35,9 +35,8 @@ def share(flags: Iterable[object]) -> str:
     values = [bool(flag) for flag in flags]
     if not values:
         return "0 of 0"
-    count, n, z = sum(values), len(values), NormalDist().inv_cdf(0.975)
-    half = z * (count * (n - count) / n + z**2 / 4) ** 0.5
-    low, high = ((count + z**2 / 2 + side) / (n + z**2) for side in (-half, half))
+    count, n = sum(values), len(values)
+    low, high = wilson(count / n, n, NormalDist().inv_cdf(0.975))
     return f"{count} of {n} [{low:z.0%}, {high:.0%}]"
 
 
