@@ -3,12 +3,13 @@
 import os
 import re
 import shutil
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
 from zipfile import ZipFile, ZipInfo
+
+from mystery import fold
 
 MB = 1_000_000
 MAX_FILE = 100 * MB
@@ -32,11 +33,6 @@ class File:
     @property
     def name(self) -> str:
         return fold(self.parts[-1])
-
-
-def fold(text: str) -> str:
-    """One spelling for capitals, and for accents, which a Mac keeps apart from their letters."""
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
 
 
 def list_files(

@@ -26,7 +26,8 @@ from functools import cache
 from pathlib import Path
 
 import downloads
-from downloads import File, fold
+from downloads import File
+from mystery import fold, plain
 
 # What each system puts in front of the student's own name for a file, in lower case.
 _BLACKBOARD = r"(?P<sender>(?P<title_and_user>.+?))_attempt_\d{4}(-\d\d){5}_?(?P<own>.*)"
@@ -197,7 +198,7 @@ def _read_notebook(file: File, name: _Name, known: dict[str, str]) -> _Notebook:
         if not file.problem:
             content = file.path.read_bytes()
             typed = _typed(json.loads(content))
-            keys = {fold(each).strip().removeprefix("#") for each in typed}
+            keys = set(map(plain, typed))
             stated = {known[key] for key in keys if key in known}
             return _Notebook(file, name, stated, typed, hashlib.sha256(content).hexdigest())
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:

@@ -49,9 +49,14 @@ def code(student: str, salt: bytes) -> str:
     return hashlib.scrypt(text, salt=salt, n=2**16, r=8, p=1, maxmem=2**27, dklen=16).hex()
 
 
+def fold(text: str) -> str:
+    """One spelling for capitals, and for accents, which a Mac keeps apart from their letters."""
+    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
+
+
 def plain(student: str) -> str:
     """One spelling for the ways in which an id may be typed."""
-    return unicodedata.normalize("NFC", student).lower().replace("’", "'").strip().removeprefix("#")
+    return fold(student).strip().removeprefix("#")
 
 
 def students(folder: Path = FOLDER) -> list[str]:
